@@ -1,0 +1,1 @@
+"""Hyperdimensional classifiers, from a labelled data file to a microcontroller, bit for bit."""

@@ -1,0 +1,1 @@
+"""Readers: a file or an object in memory to one `Dataset`."""

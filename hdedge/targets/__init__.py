@@ -1,0 +1,1 @@
+"""Where a bundle runs, and the parity checks and measurements made there."""
