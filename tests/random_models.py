@@ -11,7 +11,6 @@ from hdedge.model.decisions import LabelSets, Thresholds
 from hdedge.model.encoders import Activation, Bundling, Projection
 from hdedge.model.inputs import Role, Sparse, Table, Text
 from hdedge.model.schema import Schema
-from hdedge.model.tokenizer import hash_word
 
 WORDS = [f"{stem}{n}".encode() for n in range(400) for stem in ("w", "é", "longer")]
 
@@ -102,9 +101,7 @@ def random_model(
     else:
         stages = []
         if kind == "text":
-            stages.append(
-                Text(8, 12, np.unique([hash_word(w[:8]) for w in WORDS[:features]]).astype(np.int32))
-            )
+            stages.append(Text.from_words(WORDS[:features], 8, 12))
         stages.append(sparse(rng, stages[0].hashes.size if stages else features, mixed))
         encoder = activation(rng, dim, bits, 80)
         stages.append(Bundling(matrix(rng, stages[-1].ids.size, dim, seeded), encoder))

@@ -67,7 +67,7 @@ class Convolution:
 
 @dataclass(frozen=True, eq=False)
 class ConvBlock(Stage):
-    """`clip(round_shift(g(h) * h, shift), -63, 63)`, where `g` is the layers, from one channel back to one."""
+    """`clip(round_shift(g(h) * h, shift), -63, 63)`; `g` is the layers, from one channel back to one."""
 
     kind = "convhd"
 

@@ -50,9 +50,7 @@ def read_model(path: Path) -> IntegerModel:
             header = json.loads(file.metadata()[_KEY])
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["format"] != FORMAT_VERSION:
-            raise InputError(
-                f"it has format {header['format']!r}, and this hdedge reads format {FORMAT_VERSION}: upgrade hdedge"
-            )
+            raise InputError(f"format {header['format']!r} is newer than {FORMAT_VERSION}: upgrade hdedge")
         if header["sha256"] != _digest(header["model"], arrays):
             raise InputError("its checksum is wrong: the file was damaged or altered")
         return _rebuild(IntegerModel, header["model"], arrays)

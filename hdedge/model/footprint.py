@@ -35,7 +35,7 @@ def narrow(values: Ints) -> NarrowInts:
 def constant_bytes(part: object) -> int:
     """The flash that a stage, or any part of one, needs for its constants."""
     match part:
-        case None:
+        case None | str():
             return 0
         case int():
             return 4

@@ -1,6 +1,6 @@
 """Input stages: raw values to small integers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from hdedge import limits
 from hdedge.model.stage import INT32_MAX, VECTOR_LIMIT, Array, Ints, Port, Stage, require, require_array
-from hdedge.model.tokenizer import count_words
+from hdedge.model.tokenizer import count_words, hash_word
 
 # Within these, float32 computes the quantizer exactly, even where subnormals are flushed to zero.
 MIN_SHIFT, MAX_SHIFT = -126, 100
@@ -124,6 +124,8 @@ class Text(Stage):
     prefix: int
     max_words: int
     hashes: Ints
+    spellings: str
+    """The words behind the hashes, for parity and people: Latin-1, with spaces between. Not on a device."""
 
     def __post_init__(self) -> None:
         require(1 <= self.prefix <= 255, "text.prefix leaves the range 1 to 255")
@@ -131,6 +133,17 @@ class Text(Stage):
         limits.ROW_SLOTS.check(self.max_words)
         require_array("text.hashes", self.hashes, (self.hashes.size,), 0, INT32_MAX)
         require(self.hashes.size > 0 and (np.diff(self.hashes) > 0).all(), "text.hashes do not rise")
+        require(self.spellings.count(" ") + 1 == self.hashes.size, "words and hashes differ in number")
+
+    @classmethod
+    def from_words(cls, words: Iterable[bytes], prefix: int, max_words: int) -> "Text":
+        by_hash = dict(sorted((hash_word(word[:prefix]), word[:prefix]) for word in words))
+        spellings = b" ".join(by_hash.values()).decode("latin-1")
+        return cls(prefix, max_words, np.array(list(by_hash), np.int32), spellings)
+
+    @property
+    def words(self) -> list[bytes]:
+        return self.spellings.encode("latin-1", "replace").split(b" ")
 
     @property
     def takes(self) -> Port:
