@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from hdedge.backends.lookups import signal_table
 from hdedge.backends.onnx.graph import Graph
-from hdedge.backends.onnx.vectors import ZERO, to_vector
+from hdedge.backends.onnx.vectors import ZERO, to_vector, unsigned
 from hdedge.model.convhd import SIGNAL_LIMIT, ConvBlock, Convolution
 from hdedge.model.stage import VECTOR_LIMIT
 
@@ -22,7 +23,7 @@ def lower_block(graph: Graph, block: ConvBlock, vector: str) -> str:
 def _convolve(graph: Graph, layer: Convolution, signal: str, dilation: int) -> str:
     before = (layer.taps - 1) // 2
     # Signed weights would saturate 16-bit partial sums on AVX2.
-    weights = graph.constant(layer.weights.view(np.uint8)[:, :, None] ^ ZERO, "weights")
+    weights = graph.constant(unsigned(layer.weights)[:, :, None], "weights")
     pads = [0, before * dilation, 0, (layer.taps - 1 - before) * dilation]
     sums = graph.op("ConvInteger", signal, weights, ZERO, ZERO, dilations=[1, dilation], pads=pads)
 
@@ -35,8 +36,5 @@ def _convolve(graph: Graph, layer: Convolution, signal: str, dilation: int) -> s
     clipped = graph.op("Clip", rounded, np.float64(-SIGNAL_LIMIT), np.float64(SIGNAL_LIMIT))
 
     # Gather counts a negative index from the end, so the table's negative half goes there.
-    outputs = (
-        np.arange(-SIGNAL_LIMIT, SIGNAL_LIMIT + 1, dtype=np.int8) if layer.table is None else layer.table
-    )
-    table = np.roll(outputs, -SIGNAL_LIMIT).view(np.uint8) ^ ZERO
+    table = unsigned(np.roll(signal_table(layer), -SIGNAL_LIMIT))
     return graph.op("Gather", table, graph.cast(clipped, np.int32))

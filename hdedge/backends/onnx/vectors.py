@@ -13,6 +13,11 @@ from hdedge.model.stage import Array
 ZERO = np.uint8(128)
 
 
+def unsigned(values: Array) -> Array:
+    """An int8 constant, plus `ZERO`."""
+    return values.view(np.uint8) ^ ZERO
+
+
 def dots(graph: Graph, vector: str, signs: Array) -> str:
     """Each vector's int32 dot product with each row of `signs`."""
     return graph.op("MatMulInteger", vector, graph.signs(signs.T), ZERO)
