@@ -44,6 +44,10 @@ class Centroids(Stage):
     def gives(self) -> Port:
         return Port("scores", self.gain.size)
 
+    @property
+    def products(self) -> int:
+        return self.matrix.rows * self.matrix.columns
+
     def apply(self, rows: Array) -> Array:
         dots = self.matrix.dots(rows)
         if self.paired:

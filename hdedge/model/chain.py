@@ -75,6 +75,11 @@ class IntegerModel:
         """Every constant that inference needs; label names apart."""
         return constant_bytes(self.stages)
 
+    @property
+    def products(self) -> int:
+        """Roughly how many multiplications a row takes, to plan work by."""
+        return sum(stage.products for stage in self.stages)
+
     def scores(self, rows: Any) -> Array:
         """The reference: what the decision is given, for rows in the form that the first stage takes."""
         for stage in self.stages[:-1]:

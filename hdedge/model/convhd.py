@@ -91,6 +91,11 @@ class ConvBlock(Stage):
     def gives(self) -> Port:
         return self.takes
 
+    @property
+    def products(self) -> int:
+        phase = self.dim // self.dilation
+        return sum(self.dim * one.outputs * one.inputs * min(one.taps, phase) for one in self.layers)
+
     def apply(self, rows: Array) -> Array:
         gates = np.empty(rows.shape, np.int64)
         for index, query in enumerate(rows):

@@ -77,6 +77,10 @@ class Projection(Stage):
     def gives(self) -> Port:
         return Port("vector", self.matrix.rows)
 
+    @property
+    def products(self) -> int:
+        return self.matrix.rows * self.matrix.columns
+
     def apply(self, rows: Array) -> Array:
         return self.activation.apply(self.matrix.dots(rows))
 
@@ -103,6 +107,10 @@ class Bundling(Stage):
     @property
     def gives(self) -> Port:
         return Port("vector", self.matrix.columns)
+
+    @property
+    def products(self) -> int:
+        return min(self.matrix.rows, 100) * self.matrix.columns  # for a typical document
 
     def apply(self, rows: csr_array) -> Array:
         present, items = np.unique(rows.indices, return_inverse=True)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from scipy.sparse import csr_array
 
 from hdedge.errors import InputError
 
@@ -40,6 +41,12 @@ class Port:
     kind: str
     width: int
 
+    def adapt(self, rows: Any) -> Any:
+        """Raw rows as this port takes them: a model may be dense where its data is sparse, or the reverse."""
+        if self.kind == "sparse" and isinstance(rows, np.ndarray):
+            return csr_array(rows)
+        return rows.toarray() if self.kind == "features" and isinstance(rows, csr_array) else rows
+
 
 class Stage:
     kind: ClassVar[str]
@@ -52,6 +59,11 @@ class Stage:
     @property
     def gives(self) -> Port:
         raise NotImplementedError
+
+    @property
+    def products(self) -> int:
+        """Roughly how many multiplications a row takes here."""
+        return 0
 
     def apply(self, rows: Any) -> Any:
         """The reference arithmetic, which every back end reproduces bit for bit."""

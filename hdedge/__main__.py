@@ -1,0 +1,3 @@
+from hdedge.cli import main
+
+main(prog_name="hdedge")

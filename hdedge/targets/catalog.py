@@ -1,0 +1,39 @@
+"""Every target, by name."""
+
+from collections.abc import Sequence
+
+from hdedge.backends.bundle import Bundle
+from hdedge.errors import InputError
+from hdedge.targets import cores, host
+from hdedge.targets.target import Target, Tools
+from hdedge.targets.toolchain import CORES, machine_of
+
+TARGETS = {target.name: target for module in (host, cores) for target in module.TARGETS}
+
+
+def find_target(name: str) -> Target:
+    if name not in TARGETS:
+        raise InputError(f"there is no target {name!r}; choose from {', '.join(TARGETS)}")
+    return TARGETS[name]
+
+
+def choose_targets(names: Sequence[str], bundle: Bundle, tools: Tools) -> list[Target]:
+    """Those named or, by default, those that need only pip and that this bundle and compiler suit."""
+    if names:
+        return [find_target(name) for name in dict.fromkeys(names)]
+    compiled = ["host", *(target.name for target in cores.TARGETS)]
+    if tools.cc:
+        machine = machine_of(tools.cc)
+        bare = "none" in machine or "elf" in machine
+        compiled = (
+            [name for name in compiled[1:] if machine.startswith(CORES[name].family)] if bare else ["host"]
+        )
+    by_format = {
+        "c": compiled,
+        "onnx": ["onnxruntime"],
+        "tflite": ["tflite"] * (bundle.formats == ["tflite"]),
+    }
+    chosen = [TARGETS[name] for form in bundle.formats for name in by_format[form] if name in TARGETS]
+    if not chosen:
+        raise InputError(f"no target suits {bundle.folder} by default: name one with --target")
+    return chosen
