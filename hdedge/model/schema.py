@@ -20,3 +20,15 @@ class Schema:
     """One for each feature, or none where features have only positions."""
     single_label: bool = False
     """Each row has exactly one label."""
+    label_columns: tuple[str, ...] = ()
+    """The columns that held the labels, where the data had named columns."""
+    label_form: str = "names"
+    """How the data gave labels: by their "names", in "columns" of their own, or as "positions"."""
+    text_columns: tuple[str, ...] = ()
+    """The columns that make a row's text, joined by line breaks. None unless the model reads text."""
+    group_columns: tuple[str, ...] = ()
+    index_base: int | None = None
+    """The index that svmlight files give the first feature, if the model was trained on one."""
+    label_counts: tuple[int, ...] = ()
+    """How many of the `training_rows` had each label, for propensity-scored precision."""
+    training_rows: int = 0
