@@ -57,18 +57,26 @@ def lower(model: IntegerModel, name: str) -> ModelProto:
     value = INPUTS[first.takes.kind](graph, first)
     for stage in model.stages:
         value = LOWERINGS[type(stage)](graph, stage, value)
-    return graph.to_model(name, {key: json.dumps(fact) for key, fact in _metadata(model).items()})
+    return graph.to_model(
+        name, {key: json.dumps(fact, separators=(",", ":")) for key, fact in _metadata(model).items()}
+    )
 
 
 def _metadata(model: IntegerModel) -> dict[str, Any]:
     """What a caller needs beside the graph, so that the file stands alone."""
     schema = model.schema
-    facts: dict[str, Any] = {"identity": identity(model), "labels": schema.labels}
+    facts: dict[str, Any] = {
+        "identity": identity(model),
+        "takes": model.stages[0].takes.kind,
+        "n_features": schema.n_features,
+        "index_base": schema.index_base,
+        "labels": schema.labels,
+    }
     if text := model.find(Text):
-        facts["text"] = {"prefix": text.prefix, "max_words": text.max_words, "hashes": text.hashes.tolist()}
+        facts |= {"prefix": text.prefix, "max_words": text.max_words, "hashes": text.hashes.tolist()}
     elif schema.columns:
         facts["columns"] = [column.name for column in schema.columns]
-        facts["categories"] = {
-            column.name: column.categories for column in schema.columns if column.categories
-        }
+        facts["categories"] = {one.name: one.categories for one in schema.columns if one.categories}
+    if sets := model.find(LabelSets):
+        facts["label_sets"] = [members.tolist() for members in np.split(sets.members, sets.starts[1:-1])]
     return facts

@@ -63,6 +63,12 @@ def serialize(graph: Graph, offsets: dict[Tensor, int], description: str) -> byt
     return bytes(builder.Output())
 
 
+def operators_in(file: bytes) -> set[str]:
+    model = tflite.Model.GetRootAs(file)
+    codes = (model.OperatorCodes(place) for place in range(model.OperatorCodesLength()))
+    return {tflite.opcode2name(code.BuiltinCode()) for code in codes}
+
+
 def _tensor(builder: Builder, tensor: Tensor, name: str | None, buffer: int) -> int:
     quantization = None
     if tensor.dtype.name in ("int8", "int16", "int64"):
