@@ -1,1 +1,6 @@
-"""Recipes that turn a data set into an integer model. The only layer that imports torch."""
+"""Data sets to integer models. The only package that imports torch."""
+
+from hdedge.training.options import Options
+from hdedge.training.pipeline import Training, train
+
+__all__ = ["Options", "Training", "train"]

@@ -1,0 +1,65 @@
+"""What a caller can ask of training. Importing this does not import torch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hdedge import limits
+from hdedge.errors import InputError
+from hdedge.metrics import METRICS
+
+CHOICES = {
+    "method": ("auto", "ova", "powerset", "tinyxml"),
+    "recipe": ("learned", "paper"),
+    "optimize": METRICS,
+    "label_vectors": ("auto", "stored", "seeded"),
+    "device": ("auto", "cpu", "cuda"),
+}
+
+_RANGES = {
+    "dim": (1, limits.DIMENSIONS.most),
+    "bits": (1, 7),
+    "max_inputs": (1, limits.SPARSE_FEATURES.most),
+    "blocks": (0, limits.BLOCKS.most),
+    "channels": (2, limits.CHANNELS.most),
+    "taps": (1, limits.TAPS.most),
+    "dilation": (1, 255),
+    "epochs": (1, 10**6),
+    "seed": (0, 2**31 - 1),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The flags of `hdedge train`. Training chooses whatever is None."""
+
+    method: str = "auto"
+    recipe: str = "learned"
+    optimize: str = "micro_f1"
+    dim: int | None = None
+    bits: int | None = None
+    max_inputs: int | None = None
+    label_vectors: str = "auto"
+    blocks: int | None = None
+    channels: int | None = None
+    taps: int | None = None
+    dilation: int | None = None
+    embeddings: Path | str | None = None
+    """A file of word vectors, or "train"."""
+    epochs: int | None = None
+    device: str = "auto"
+    seed: int = 0
+    checkpoint: Path | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise InputError(f"{name} is {getattr(self, name)!r}: choose from {', '.join(choices)}")
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not (low <= value <= high and value == int(value)):
+                raise InputError(f"{name} is {value}: give a whole number from {low} to {high:,}")
+        if self.blocks and self.method not in ("auto", "tinyxml"):
+            raise InputError(f"{self.method} has no ConvHD blocks: use the method tinyxml")
+        if self.recipe == "paper" and (self.bits not in (None, 1) or self.label_vectors != "auto"):
+            raise InputError("the paper recipe fixes the query's bits and the label vectors")

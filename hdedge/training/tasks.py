@@ -1,0 +1,124 @@
+"""What a student is asked to learn: the methods differ only in their targets, loss and decision."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, vstack
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from hdedge import limits
+from hdedge.data.dataset import Dataset
+from hdedge.errors import InputError
+from hdedge.metrics import batches
+from hdedge.model.decisions import LabelSets
+from hdedge.model.stage import Array
+
+
+@dataclass(frozen=True)
+class Objective:
+    loss: Callable[[Tensor, Tensor, Tensor | None], Tensor]
+    """Of outputs, targets and each cell's weight, if any: the mean a row."""
+    soften: Callable[[Tensor], Tensor]
+    """A teacher's scores, or true labels, to targets."""
+    resting: Callable[[Tensor], Tensor]
+    """The mean of each target, to the output that a student starts from."""
+
+
+def _presence_loss(outputs: Tensor, targets: Tensor, weights: Tensor | None) -> Tensor:
+    return binary_cross_entropy_with_logits(outputs, targets, weights, reduction="sum") / len(outputs)
+
+
+def _ranking_loss(outputs: Tensor, targets: Tensor, weights: Tensor | None) -> Tensor:
+    if weights is not None:
+        outputs, targets = outputs + weights.clamp(min=1e-9).log(), targets * (weights > 0)
+    return -torch.dot(outputs.log_softmax(dim=1).flatten(), targets.flatten()) / len(outputs)
+
+
+POWER = 2
+
+
+def _shares(scores: Tensor) -> Tensor:
+    squares = scores.clamp(min=0).pow_(POWER)
+    return squares.div_(squares.sum(dim=1, keepdim=True).clamp(min=1e-9))
+
+
+PRESENCE = Objective(_presence_loss, lambda scores: scores.clamp(0, 1), torch.logit)
+"""Each output is the log-odds of its label."""
+
+RANKING = Objective(_ranking_loss, _shares, torch.log)
+"""A row's outputs compete, which spends a small model on the top ranks."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    targets: csr_array
+    """Rows by outputs."""
+    objective: Objective
+    unknown: csr_array | None = None
+    sets: LabelSets | None = None
+    """The decision, unless it is by thresholds."""
+
+    @property
+    def outputs(self) -> int:
+        return self.targets.shape[1]
+
+    def priors(self) -> Array:
+        """The mean of each output where it is known, kept off 0 and 1."""
+        known = self.targets.shape[0] - (0 if self.unknown is None else self.unknown.sum(axis=0))
+        return (self.targets.sum(axis=0) + 0.5) / (known + 1)
+
+
+def label_task(dataset: Dataset, ranking: bool) -> Task:
+    """One output a label."""
+    if dataset.schema.single_label:
+        return Task(dataset.labels, RANKING, dataset.unknown, LabelSets.one_each(dataset.labels.shape[1]))
+    # Competition says nothing of whether a row has any label, so it needs several to rank.
+    competes = ranking and dataset.labels.shape[1] > 1
+    return Task(dataset.labels, RANKING if competes else PRESENCE, dataset.unknown)
+
+
+def set_task(dataset: Dataset) -> Task:
+    """One output for each label set that occurs. A row with unknown cells shares out among the sets that fit."""
+    if dataset.schema.single_label:
+        return label_task(dataset, ranking=True)
+    own_set, members = distinct_rows(dataset.labels)
+    count = members.shape[0]
+    try:
+        limits.LABEL_SETS.check(count)
+    except InputError as error:
+        raise InputError(f"{error}: use the method ova") from None
+    sets = LabelSets(members.shape[1], members.indptr.astype(np.int32), members.indices.astype(np.int32))
+    targets = csr_array((np.ones(len(own_set), np.float32), own_set, np.arange(len(own_set) + 1)))
+    if dataset.unknown is not None:
+        targets = _fitting_sets(dataset, members, targets.sum(axis=0))
+    return Task(targets, RANKING, sets=sets)
+
+
+def few_sets(dataset: Dataset) -> bool:
+    """Whether label sets repeat enough for PowerSet to be worth a trial."""
+    if dataset.schema.single_label or dataset.unknown is not None:
+        return False
+    return distinct_rows(dataset.labels)[1].shape[0] <= min(len(dataset) / 4, 1024)
+
+
+def distinct_rows(labels: csr_array) -> tuple[Array, csr_array]:
+    """Each row's number among the distinct rows, and those rows."""
+    numbers: dict[bytes, int] = {}
+    rows = np.split(labels.sorted_indices().indices, labels.indptr[1:-1])
+    own = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows])
+    return own, labels[np.unique(own, return_index=True)[1]].sorted_indices()
+
+
+def _fitting_sets(dataset: Dataset, members: csr_array, sizes: Array) -> csr_array:
+    """The sets that agree with all of a row's known cells, in proportion to how often each occurs."""
+    holds, parts = members.T.astype(np.int32), []
+    for rows in batches(len(dataset), members.shape[0]):
+        labels = dataset.labels[rows]
+        present, excused = ((cells @ holds).toarray() for cells in (labels, dataset.unknown[rows]))  # type: ignore[index]
+        fits = (present == labels.sum(axis=1)[:, None]) & (present + excused == holds.sum(axis=0))
+        shares = fits * sizes
+        parts.append(csr_array(shares / shares.sum(axis=1, keepdims=True)))
+    return vstack(parts, format="csr")
