@@ -50,8 +50,8 @@ def update_folder(folder: Path, name: str, files: Mapping[str, bytes]) -> None:
                 ours_next[path] = content
             elif _digest_of(folder / path) != _digest(content):
                 raise InputError(
-                    f"{folder / path} would be overwritten, but export did not write it or it has been edited "
-                    "since: move it away, or export to another folder"
+                    f"{folder / path} would be overwritten, but export did not write it or it has been "
+                    "edited since: move it away, or export to another folder"
                 )
         manifest = Manifest(name, {path: _digest(content) for path, content in sorted(ours_next.items())})
         try:

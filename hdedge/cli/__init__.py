@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -9,7 +10,7 @@ import click
 
 from hdedge.errors import InputError, TargetError
 
-COMMANDS = ("demo", "train", "eval", "predict", "inspect", "export", "parity", "bench", "targets")
+COMMANDS = ("demo", "train", "eval", "predict", "inspect", "export", "parity", "bench", "targets", "setup-pi")
 
 
 class Commands(click.Group):
@@ -17,9 +18,14 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"hdedge.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        return (
+            import_module(f"hdedge.cli.{cmd_name.replace('-', '_')}").command
+            if cmd_name in COMMANDS
+            else None
+        )
 
     def invoke(self, ctx: click.Context) -> Any:
+        warnings.showwarning = lambda message, *where, **more: click.echo(f"note: {message}", err=True)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # as in `hdedge predict ... | head`, where the reader has all that it wants

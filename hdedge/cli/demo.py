@@ -44,7 +44,7 @@ def command(folder: Path, as_json: bool) -> None:
     files = _digit_files()
     update_folder(folder, "demo", files)
     note(f"$ hdedge train {folder / 'train.csv'} --labels 'segment:*' -o {folder / 'digits.hdm'}")
-    model = train(read_training(folder / "train.csv", labels="segment:*"), Options())
+    model = train(read_training(folder / "train.csv", labels="segment:*"), Options()).model
     update_folder(folder, "demo", files | {"digits.hdm": model_to_bytes(model)})
     note(f"$ hdedge export {folder / 'digits.hdm'} -o {folder / 'bundle'}")
     bundle = write_bundle(model, folder / "bundle", "digits")

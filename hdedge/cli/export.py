@@ -36,6 +36,4 @@ def command(model_path: Path, folder: Path, name: str | None, formats: str | Non
         result = {"folder": str(folder), "name": name, "formats": bundle.formats, "skipped": skipped}
         print_json(result | {"model_bytes": model.model_bytes})
     else:
-        click.echo(
-            f"Wrote {name} to {folder} as {', '.join(bundle.formats)}: {model.model_bytes:,} bytes of constants"
-        )
+        click.echo(f"Wrote {name} to {folder} as {', '.join(bundle.formats)}: {model.model_bytes:,} bytes")

@@ -99,7 +99,7 @@ def _rebuild(expected: Any, tree: Any, arrays: dict[str, Array]) -> Any:
         kind = tree.pop("kind")
         require(kind in kinds, f"this hdedge has no stage {kind!r:.40}")
         expected = kinds[kind]
-    if is_dataclass(expected):
+    if get_origin(expected) is None:  # a dataclass, since an array's type is generic
         types = _field_types(expected)
-        return expected(**{name: _rebuild(types[name], item, arrays) for name, item in tree.items()})  # type: ignore[operator]
+        return expected(**{name: _rebuild(types[name], item, arrays) for name, item in tree.items()})
     return arrays[tree]

@@ -1,6 +1,7 @@
 """How constants are laid out in flash, and the bytes that they take."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def narrow(values: Ints) -> NarrowInts:
     return min(with_step(0), with_step(1), key=lambda form: form.width)
 
 
-def constant_bytes(part: object) -> int:
+def constant_bytes(part: Any) -> int:
     """The flash that a stage, or any part of one, needs for its constants."""
     match part:
         case None | str():
@@ -45,4 +46,4 @@ def constant_bytes(part: object) -> int:
             return part.nbytes
         case tuple():
             return sum(map(constant_bytes, part))
-    return sum(constant_bytes(getattr(part, field.name)) for field in fields(part))  # type: ignore[arg-type]
+    return sum(constant_bytes(getattr(part, field.name)) for field in fields(part))

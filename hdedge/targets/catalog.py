@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from hdedge.backends.bundle import Bundle
 from hdedge.errors import InputError
-from hdedge.targets import cores, host
+from hdedge.targets import cores, host, onnxruntime, raspberry_pi, tflite
 from hdedge.targets.target import Target, Tools
 from hdedge.targets.toolchain import CORES, machine_of
 
-TARGETS = {target.name: target for module in (host, cores) for target in module.TARGETS}
+_MODULES = (host, onnxruntime, tflite, cores, raspberry_pi)
+TARGETS = {target.name: target for module in _MODULES for target in module.TARGETS}
 
 
 def find_target(name: str) -> Target:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from threading import Timer
+from typing import Any
 
 import unicorn
 from unicorn import arm_const as arm
@@ -13,6 +14,8 @@ from hdedge.errors import TargetError
 from hdedge.targets.toolchain import Image
 
 _FLASH, _RAM, _BUFFERS = 0x10000000, 0x30000000, 0x60000000  # the first two as in bare.ld
+TRACE = 0x70000000
+"""A profiling build writes each stage's position here as that stage begins."""
 _STACK_BYTES = 1 << 16
 _PAINT = b"\xc3"
 _PATIENCE = 1800  # seconds; the rows of a check are chosen to take about one minute
@@ -56,7 +59,8 @@ MODELS = {
 
 @dataclass(frozen=True)
 class Cost:
-    instructions: int
+    by_stage: Counter[int]
+    """Instructions. Only a profiling build has any past stage 0."""
     stack_bytes: int
 
 
@@ -64,7 +68,8 @@ class Emulator:
     def __init__(self, core: str, image: Image, buffer_bytes: int) -> None:
         """`buffer_bytes` is room for any one request, and as much again is kept for its response."""
         self._arch, model = MODELS[core]
-        self._image, self._cpu = image, unicorn.Uc(*self._arch.unicorn)
+        self.image = image
+        self._cpu: Any = unicorn.Uc(*self._arch.unicorn)
         self._cpu.ctl_set_cpu_model(model)
         self._response = _BUFFERS + _pages(buffer_bytes)
         self._cpu.mem_map(_FLASH, _pages(image.flash_bytes), unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
@@ -72,6 +77,7 @@ class Emulator:
         writable = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
         self._cpu.mem_map(_RAM - _STACK_BYTES, _STACK_BYTES + _pages(image.ram_bytes), writable)
         self._cpu.mem_map(_BUFFERS, 2 * _pages(buffer_bytes), writable)
+        self._cpu.mmio_map(TRACE, 4096, None, None, self._enter_stage, None)
         for address, content in image.sections.items():
             self._cpu.mem_write(address, content)
 
@@ -92,7 +98,7 @@ class Emulator:
         ):
             cpu.reg_write(register, value)
         try:
-            cpu.emu_start(self._image.symbols["probe_call"][0], self._exit)
+            cpu.emu_start(self.image.symbols["probe_call"][0], self._exit)
         except unicorn.UcError as error:
             raise TargetError(f"the core faulted at {cpu.reg_read(arch.counter):#x}: {error}") from None
         if cpu.reg_read(arch.counter) != self._exit:
@@ -101,10 +107,10 @@ class Emulator:
 
     def measure(self, request: bytes, entry: str) -> tuple[bytes, Cost]:
         """Run a request, and count what happens from the probe's call of `entry` to the return."""
-        cpu, start = self._cpu, self._image.symbols[entry][0] & ~1
-        probe, probe_size = self._image.symbols["probe_call"]
-        blocks: Counter[tuple[int, int]] = Counter()
-        inside, stack_top = False, _RAM
+        cpu, start = self._cpu, self.image.symbols[entry][0] & ~1
+        probe, probe_size = self.image.symbols["probe_call"]
+        blocks: Counter[tuple[int, int, int]] = Counter()
+        inside, stack_top, self._stage = False, _RAM, 0
 
         def enter_block(_cpu: object, address: int, size: int, _data: object) -> None:
             nonlocal inside, stack_top
@@ -113,7 +119,7 @@ class Emulator:
             elif 0 <= address - (probe & ~1) < probe_size:
                 inside = False
             if inside:
-                blocks[address, size] += 1
+                blocks[self._stage, address, size] += 1
 
         cpu.mem_write(_RAM - _STACK_BYTES, _PAINT * _STACK_BYTES)
         hook = cpu.hook_add(unicorn.UC_HOOK_BLOCK, enter_block)
@@ -121,8 +127,13 @@ class Emulator:
         [response] = self.exchange([request])
         cpu.hook_del(hook)
         deepest = _RAM - len(cpu.mem_read(_RAM - _STACK_BYTES, _STACK_BYTES).lstrip(_PAINT))
-        instructions = sum(times * self._count(*block) for block, times in blocks.items())
-        return response, Cost(instructions, max(0, stack_top - deepest))
+        by_stage: Counter[int] = Counter()
+        for (stage, *block), times in blocks.items():
+            by_stage[stage] += times * self._count(*block)
+        return response, Cost(by_stage, max(0, stack_top - deepest))
+
+    def _enter_stage(self, _cpu: object, _offset: int, _size: int, stage: int, _data: object) -> None:
+        self._stage = stage
 
     def _count(self, address: int, size: int) -> int:
         halves, at, count = memoryview(self._cpu.mem_read(address, size)).cast("H"), 0, 0

@@ -44,10 +44,10 @@ def made_up_rows(model: IntegerModel) -> Features:
     return MAKERS[type(model.stages[0])](model, model.stages[0], np.random.default_rng(0))
 
 
-def raw_values(steps: Array, shift: Array, zero: Array | int = 0) -> Array:
+def raw_values(steps: Array | int, shift: Array, zero: Array | int = 0) -> Array:
     """The floats that quantize to these steps."""
     with np.errstate(over="ignore"):
-        return np.ldexp(steps + np.float64(zero), -shift).astype(np.float32)
+        return np.ldexp(np.add(steps, zero, dtype=np.float64), -shift).astype(np.float32)
 
 
 def _either_side(values: Array) -> list[Array]:

@@ -75,7 +75,7 @@ def compiler_name(cc: str | None) -> str:
 
 
 def probe_sources(bundle: Bundle, folder: Path, capacity: int | None = None) -> list[str]:
-    """Write the probe into a scratch folder, and return the compiler's arguments for it and the bundle's C."""
+    """Write the probe into a scratch folder, and return the arguments that compile it with the bundle."""
     source = bundle.path_of("c").resolve()
     if not source.is_file():
         raise TargetError(f"{bundle.path_of('c')} is missing: export with --format c")

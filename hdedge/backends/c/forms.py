@@ -103,7 +103,8 @@ def _text(text: Text) -> Intake:
     def encode(string: str, length: object) -> tuple[str, ...]:
         stages = "&hd_model_sparse, &hd_model_bundling"
         return (
-            f"size_t used = hd_text_count(&hd_model_text, (const uint8_t *){string}, {length}, workspace->slots);",
+            f"const uint8_t *bytes = (const uint8_t *){string};",
+            f"size_t used = hd_text_count(&hd_model_text, bytes, {length}, workspace->slots);",
             "HD_TRACE(1);",
             f"hd_text_encode({stages}, workspace->slots, used, workspace->sums, {QUERY});",
         )

@@ -9,7 +9,7 @@ from hdedge.errors import InputError
 # NAME.h sits on the include path, where one of these names would hide a header that a build needs.
 _HEADERS = (
     "alloca arduino assert complex cpuid ctype endian errno features fenv float immintrin inttypes limits "
-    "locale malloc math memory new newlib probe setjmp signal stdarg stdbool stddef stdint stdio stdlib "
+    "locale malloc math memory newlib probe setjmp signal stdarg stdbool stddef stdint stdio stdlib "
     "string strings time unistd wchar"
 )
 _MAX_NAME = 48
