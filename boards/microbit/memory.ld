@@ -1,0 +1,2 @@
+FLASH_START = 0x00000000; /* no SoftDevice */
+RAM_START = 0x20000000;

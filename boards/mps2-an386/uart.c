@@ -1,0 +1,5 @@
+/* UART0, clocked at 25 MHz by the FPGA. */
+#define UART 0x40004000
+#define UART_HERTZ 25000000UL
+
+#include "cmsdk_uart.h"

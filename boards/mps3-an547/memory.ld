@@ -1,0 +1,2 @@
+FLASH_START = 0x00000000; /* ITCM */
+RAM_START = 0x21000000; /* the SSE-300's internal SRAM */
