@@ -10,7 +10,10 @@ import click
 
 from hdedge.errors import InputError, TargetError
 
-COMMANDS = ("demo", "train", "eval", "predict", "inspect", "export", "parity", "bench", "targets", "setup-pi")
+COMMANDS = (
+    *("demo", "train", "eval", "predict", "inspect"),
+    *("export", "parity", "bench", "flash", "targets", "setup-pi"),
+)
 
 
 class Commands(click.Group):

@@ -12,6 +12,7 @@ _HEADERS = {
     "instructions_from_raw": "from raw input",
     "instructions_top_5": "top 5",
     "cycles": "cycles",
+    "cycles_from_raw": "cycles from raw input",
     "flash_bytes": "flash",
     "ram_bytes": "RAM",
     "us_per_row": "µs a row",

@@ -12,9 +12,8 @@ def check(target: Target, bundle: Bundle, rows: Rows, tools: Tools, most_rows: i
     """Check `most_rows` rows or, by default, as many as this target runs in about a minute."""
     try:
         _require_tools(target, tools)
-        return target.check(
-            bundle, rows.at_most(most_rows) if most_rows else rows.within(target.speed), tools
-        )
+        rows = rows.at_most(most_rows or target.most_rows(rows))
+        return target.check(bundle, rows if most_rows else rows.within(target.speed), tools)
     except TargetError as error:
         return Verdict(target.name, 0, 0, error=str(error))
 

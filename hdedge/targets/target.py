@@ -47,6 +47,8 @@ class Target:
     measure: Callable[[Bundle, Rows, Tools], dict[str, Any]]
     speed: float = 3e9
     """About how many of a model's products a check gets through in a minute. It limits the rows."""
+    most_rows: Callable[[Rows], int] = len
+    """How many such rows reach the target in that minute, where a serial line is the slower part."""
 
 
 def first_difference(name: str, got: Array, expected: Array) -> str | None:

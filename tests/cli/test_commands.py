@@ -27,11 +27,11 @@ ANSWERS = MODEL.stages[-1].apply(SCORES)
 
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
-    """The model, and data whose truth is its own answers but for three rows with labels c and d swapped."""
+    """The model, and data whose truth is its own answers but for one row with labels c and d swapped."""
     monkeypatch.chdir(tmp_path)
     write_model(MODEL, tmp_path / "m.hdm")
     truth = ANSWERS.copy()
-    truth[np.flatnonzero(ANSWERS[:, 2] & ~ANSWERS[:, 3])[:3], 2:4] = False, True
+    truth[np.flatnonzero(ANSWERS[:, 2] & ~ANSWERS[:, 3])[0], 2:4] = False, True
     header = ",".join([*"wxyz", *LABELS])
     np.savetxt("data.csv", np.hstack([ROWS, truth]), "%.9g", ",", header=header, comments="")
 
@@ -74,13 +74,13 @@ def test_eval_and_its_report(hdedge, tmp_path):
     [metrics] = hdedge("eval", "m.hdm", "data.csv", "--report", "r.html", "--json").documents
     assert (metrics["rows"], metrics["subset_accuracy"], metrics["hamming_accuracy"]) == (
         30,
-        27 / 30,
-        144 / 150,
+        29 / 30,
+        148 / 150,
     )
     page = (tmp_path / "r.html").read_text()
     assert escape(LABELS[0]) in page
     assert not re.search(r"<script|src=|href=|url\(", page)
-    assert '<td class="name">d</td><td class="name">c</td><td>3</td>' in page
+    assert '<td class="name">d</td><td class="name">c</td><td>1</td>' in page
     assert all(f'<td class="name">{stage.kind}</td>' in page for stage in MODEL.stages)
 
 
