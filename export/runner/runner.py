@@ -122,7 +122,7 @@ class Classifier:
             return [dict(zip(*row, strict=True)) for row in zip(lists.rows, lists.data, strict=True)]
         if _are_mappings(rows):
             return [_checked(row, self.n_features) for row in rows]
-        return [{place: row[place] for place in np.flatnonzero(row)} for row in self._table(rows)]
+        return [{place: row[place] for place in np.flatnonzero(row).tolist()} for row in self._table(rows)]
 
     def _word_counts(self, texts: Iterable[str | bytes]) -> list[Mapping[int, float]]:
         if isinstance(texts, (str, bytes)):

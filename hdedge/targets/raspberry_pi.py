@@ -44,12 +44,12 @@ def _verdicts(pi: Pi, bundle: Bundle, rows: Rows, tools: Tools) -> Iterator[Verd
     if "c" in bundle.formats:
         with TemporaryDirectory() as scratch:
             program = build_probe(bundle, _compiler(pi, tools.cc), Path(scratch), request_bytes(rows))
-            yield check_calls(NAME, bundle, rows, process_exchange([*pi.qemu, program]))
+            yield check_calls(NAME, bundle, rows, process_exchange([*pi.qemu(sysroot_folder()), program]))
 
 
 def _compiler(pi: Pi, cc: str | None) -> list[str]:
     if cc is None:
-        return [*zig_cc(), "-target", "aarch64-linux-musl", f"-mcpu={pi.cpu.replace('-', '_')}", "-O2"]
+        return [*zig_cc(), "-target", "aarch64-linux-gnu.2.31", f"-mcpu={pi.cpu.replace('-', '_')}", "-O2"]
     if not machine_of(cc).startswith("aarch64"):
         raise TargetError(f"{cc} builds for {machine_of(cc)}, not for a Raspberry Pi")
     return with_flags(shlex.split(cc), f"-mcpu={pi.cpu}", "-O2", "-static")

@@ -31,14 +31,13 @@ class Pi:
     part: int
     """The processor's number in its ID register, from which onnxruntime chooses its kernels."""
 
-    @property
-    def qemu(self) -> list[str]:
-        return [QEMU, "-cpu", self.cpu]
+    def qemu(self, sysroot: Path) -> list[str]:
+        """Goes before a command, to run it on this Pi."""
+        return [QEMU, "-cpu", self.cpu, "-L", str(sysroot / self.cpu), "-U", "LD_LIBRARY_PATH"]
 
     def python(self, sysroot: Path) -> list[str]:
-        """The command that runs Python on this Pi, and keeps the host's Python settings out of it."""
-        root = sysroot / self.cpu
-        return [*self.qemu, "-L", str(root), "-U", "LD_LIBRARY_PATH", str(root / "usr/bin/python3"), "-I"]
+        """The Pi's Python, with the host's Python settings kept out of it."""
+        return [*self.qemu(sysroot), str(sysroot / self.cpu / "usr/bin/python3"), "-I"]
 
 
 PIS = (Pi("Pi 4", "cortex-a72", 0xD08), Pi("Pi 5", "cortex-a76", 0xD0B))
