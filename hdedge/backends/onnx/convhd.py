@@ -22,7 +22,7 @@ def lower_block(graph: Graph, block: ConvBlock, vector: str) -> str:
 
 def _convolve(graph: Graph, layer: Convolution, signal: str, dilation: int) -> str:
     before = (layer.taps - 1) // 2
-    # Signed weights would saturate 16-bit partial sums on AVX2.
+    # Both operands are unsigned: with a signed one, AVX2 can saturate its 16-bit partial sums.
     weights = graph.constant(unsigned(layer.weights)[:, :, None], "weights")
     pads = [0, before * dilation, 0, (layer.taps - 1 - before) * dilation]
     sums = graph.op("ConvInteger", signal, weights, ZERO, ZERO, dilations=[1, dilation], pads=pads)

@@ -31,7 +31,9 @@ def lower_table(graph: Graph, table: Table, features: str) -> str:
 def lower_sparse(graph: Graph, sparse: Sparse, rows: tuple[str, str]) -> tuple[str, str]:
     ids, values = rows
     # Gather counts -1 from the end, so an unknown id on either side finds a table's last entry: the blank.
-    items = graph.op("Clip", ids, np.int64(-1), np.int64(sparse.n_features))
+    # Float32 holds every known id, and onnxruntime 1.22's int64 Clip lets some values past 2**31 through.
+    known = graph.op("Clip", graph.cast(ids, np.float32), -_ONE, np.float32(sparse.n_features))
+    items = graph.cast(known, np.int32)
     if sparse.ids.size < sparse.n_features:
         items = graph.op("Gather", _item_of_id(graph, sparse), items)
 
