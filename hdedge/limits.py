@@ -15,6 +15,7 @@ class Limit:
             raise InputError(f"{count:,} {self.what} are past the limit of {self.most:,}")
 
 
+COLUMNS = Limit("columns", 2**18)
 TABLE_FEATURES = Limit("table features", 2**17)
 SPARSE_FEATURES = Limit("sparse features", 2**24)
 ROW_SLOTS = Limit("non-zero features in one row", 2**16 - 1)
