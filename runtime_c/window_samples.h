@@ -1,0 +1,65 @@
+/* Raw samples to lines: one channel's samples over a window, as 16 unsigned bits in the order of time. */
+#ifndef HD_WINDOW_SAMPLES_H
+#define HD_WINDOW_SAMPLES_H
+
+#include "activation.h"
+#include "bits.h"
+#include "quantize.h"
+
+#define HD_SAMPLE_LIMIT INT32_C(32767)
+#define HD_FAR_STEPS (UINT32_C(1) << 26) /* beyond any zero */
+
+typedef struct {
+    int32_t n_features, length, hop;
+    hd_ints source, shift, zero;
+    hd_ints statistic, first, second, span;
+    hd_activation activation;
+} hd_window;
+
+/* round_half_even(size / 2^dropped), up to HD_FAR_STEPS or more. `size` is at most 2^31. */
+HD_INLINE uint32_t hd_scale_size(uint32_t size, int32_t dropped) {
+    if (dropped > 0) {
+        return dropped > 31
+                   ? 0
+                   : (size + (UINT32_C(1) << (dropped - 1)) - 1 + ((size >> dropped) & 1)) >> dropped;
+    }
+    if (dropped < -26) {
+        return size ? HD_FAR_STEPS : 0;
+    }
+    return size > HD_FAR_STEPS >> -dropped ? HD_FAR_STEPS : size << -dropped;
+}
+
+/* clip(round_half_even(value * 2^shift) - zero) + HD_SAMPLE_LIMIT, for the bits of a count or a float. */
+HD_INLINE int32_t hd_sample(uint32_t bits, int is_count, int32_t shift, int32_t zero) {
+    int32_t steps, exponent = (int32_t)((bits >> 23) & 0xFF);
+    if (is_count) {
+        steps = (int32_t)hd_scale_size(bits >> 31 ? 0 - bits : bits, -shift);
+    } else if (exponent != 0xFF) {
+        steps =
+            (int32_t)hd_scale_size((bits & UINT32_C(0x7FFFFF)) | UINT32_C(0x800000), 150 - exponent - shift);
+    } else if (hd_is_nan(bits)) {
+        return HD_SAMPLE_LIMIT;
+    } else {
+        steps = (int32_t)HD_FAR_STEPS;
+    }
+    return hd_clip((bits >> 31 ? -steps : steps) - zero, HD_SAMPLE_LIMIT) + HD_SAMPLE_LIMIT;
+}
+
+HD_INLINE void hd_line_of_samples(const hd_window *window, size_t channel, const void *samples, int is_count,
+                                  int32_t *line) {
+    int32_t shift = hd_int_at(&window->shift, channel), zero = hd_int_at(&window->zero, channel);
+    size_t at = (size_t)hd_int_at(&window->source, channel);
+    for (size_t t = 0; t < (size_t)window->length; t++, at += (size_t)window->n_features) {
+        line[t] = hd_sample(hd_load_word(samples, at), is_count, shift, zero);
+    }
+}
+
+/* The self-test's window: seeded counts that fill an eighth of each channel's range. */
+HD_FUNCTION void hd_line_of_test(const hd_window *window, size_t channel, int32_t *line) {
+    uint32_t counter = (uint32_t)hd_int_at(&window->source, channel);
+    for (size_t t = 0; t < (size_t)window->length; t++, counter += (uint32_t)window->n_features) {
+        line[t] = HD_SAMPLE_LIMIT - 4096 + (int32_t)(hd_seeded_word(1, counter) >> 19);
+    }
+}
+
+#endif
