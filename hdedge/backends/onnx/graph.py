@@ -15,7 +15,8 @@ from hdedge.model.stage import Array
 OPSET, IR_VERSION = 13, 7
 
 Operand = str | Array | np.generic
-Shape = Sequence[int | str]
+Shape = Sequence[int | str] | None
+"""A name stands for a size that varies. A subgraph may leave its shapes out."""
 
 _BYTE_TO_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).view(np.int8) * 2 - 1
 
