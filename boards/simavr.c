@@ -9,10 +9,10 @@
 #include <simavr/avr_uart.h>
 #include <simavr/sim_avr.h>
 
-/* Cycles of asking an empty UART, after which the firmware counts as idle and the host may rest. */
-#define IDLE_ASKS 2000
+#define CYCLES_PER_BYTE 1600 /* a little over a byte's time at 115200 baud and 16 MHz */
+#define IDLE_ASKS 2000       /* looks at an empty UART, after which the firmware only waits for input */
 
-static int line;
+static int line, full;
 static unsigned idle_asks;
 
 static void on_output(avr_irq_t *irq, uint32_t value, void *unused) {
@@ -24,20 +24,29 @@ static void on_output(avr_irq_t *irq, uint32_t value, void *unused) {
         _exit(1);
 }
 
-/* libsimavr raises XON each time the firmware reads the status of a UART that has no input left. */
-static void on_hungry(avr_irq_t *irq, uint32_t value, void *input) {
-    struct pollfd waiting = {.fd = STDIN_FILENO, .events = POLLIN};
-    uint8_t bytes[32]; /* half of the simulated FIFO */
+static void on_full(avr_irq_t *irq, uint32_t value, void *unused) {
+    (void)irq, (void)unused;
+    full = (int)value;
+}
 
-    (void)irq, (void)value;
-    if (idle_asks++ % 64 || poll(&waiting, 1, idle_asks > IDLE_ASKS ? -1 : 0) <= 0)
-        return;
-    const ssize_t count = read(STDIN_FILENO, bytes, sizeof bytes);
-    if (count <= 0)
-        _exit(0);
-    idle_asks = 0;
-    for (ssize_t i = 0; i < count; i++)
-        avr_raise_irq(input, bytes[i]);
+/* libsimavr raises XON each time the firmware reads the status of a UART that has no input left. */
+static void on_empty(avr_irq_t *irq, uint32_t value, void *unused) {
+    (void)irq, (void)value, (void)unused;
+    idle_asks++;
+}
+
+static avr_cycle_count_t feed(avr_t *avr, avr_cycle_count_t now, void *input) {
+    struct pollfd waiting = {.fd = STDIN_FILENO, .events = POLLIN};
+    uint8_t byte;
+
+    (void)avr;
+    if (!full && poll(&waiting, 1, idle_asks > IDLE_ASKS ? -1 : 0) > 0) {
+        if (read(STDIN_FILENO, &byte, 1) != 1)
+            _exit(0);
+        idle_asks = 0;
+        avr_raise_irq(input, byte);
+    }
+    return now + CYCLES_PER_BYTE;
 }
 
 int main(int argc, char **argv) {
@@ -57,7 +66,9 @@ int main(int argc, char **argv) {
     avr_ioctl(avr, AVR_IOCTL_UART_SET_FLAGS('0'), &no_flags);
     avr_irq_t *uart = avr_io_getirq(avr, AVR_IOCTL_UART_GETIRQ('0'), 0);
     avr_irq_register_notify(uart + UART_IRQ_OUTPUT, on_output, NULL);
-    avr_irq_register_notify(uart + UART_IRQ_OUT_XON, on_hungry, uart + UART_IRQ_INPUT);
+    avr_irq_register_notify(uart + UART_IRQ_OUT_XOFF, on_full, NULL);
+    avr_irq_register_notify(uart + UART_IRQ_OUT_XON, on_empty, NULL);
+    avr_cycle_timer_register(avr, CYCLES_PER_BYTE, feed, uart + UART_IRQ_INPUT);
 
     while (avr_run(avr) == cpu_Running) {
     }

@@ -101,7 +101,7 @@ static uint8_t serve(uint8_t kind, uint32_t tag) {
 static void end_frame(void) {
     const uint8_t *header = (const uint8_t *)frame.words;
     const uint8_t kind = header[0];
-    const int sound = frame.length >= HEADER_BYTES + CRC_BYTES && frame.crc == CRC_RESIDUE;
+    const int sound = frame.length >= HEADER_BYTES + CRC_BYTES && frame.crc == CRC_RESIDUE && !frame.escaped;
 
     if (sound && (kind == HELLO || kind == CALL || kind == POLL)) {
         const uint32_t tag = header[1] | (uint32_t)header[2] << 8 | (uint32_t)header[3] << 16;
@@ -118,7 +118,7 @@ void link_start(void) {
 void link_receive(uint8_t byte) {
     if (byte == FLAG) {
         end_frame();
-    } else if (byte == ESCAPE) {
+    } else if (byte == ESCAPE && !frame.escaped) {
         frame.escaped = ESCAPED_BIT;
     } else {
         byte ^= frame.escaped;

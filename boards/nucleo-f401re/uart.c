@@ -1,8 +1,9 @@
 /* The STM32F401's USART2 on PA2 and PA3, which the Nucleo wires to the ST-LINK's virtual serial port. */
 #include "board.h"
 
-#define APB1_HERTZ 16000000UL /* the factory-trimmed internal oscillator, undivided: the clock after reset   \
-                               */
+#define APB1_HERTZ                                                                                           \
+    16000000UL /* the factory-trimmed internal oscillator, undivided: the clock after reset                  \
+                */
 
 #define TX_PIN 2
 #define RX_PIN 3

@@ -11,7 +11,12 @@ _BUILD_FILES = (
     "zephyr/CMakeLists.txt",
 )
 
-_SKETCHES = {("table", "labels"): "table", ("sparse", "labels"): "sparse", ("text", "labels"): "text"}
+_SKETCHES = {
+    ("table", "labels"): "table",
+    ("sparse", "labels"): "sparse",
+    ("text", "labels"): "text",
+    ("window", "labels"): "window",
+}
 """By the kind of a model's first stage and of its answer. Any other model's sketch runs the self-test."""
 
 

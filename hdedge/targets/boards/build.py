@@ -1,4 +1,4 @@
-"""Compiling and linking the firmware: the shared part, the board's own files, the probe and the bundle's C."""
+"""Compiling and linking the firmware: the shared part, the board's files, the probe and the bundle's C."""
 
 import shlex
 from pathlib import Path
@@ -36,11 +36,10 @@ def compile_objects(bundle: Bundle, board: Board, cc: str | None, folder: Path, 
     varies = bundle.model.stages[0].takes.kind in ("sparse", "text")
     capacity = min(board.ram_bytes // 4, _LONGEST_REQUEST) if varies else None
     bundle_include, model, probe = probe_sources(bundle, folder, capacity)
-    # The bundle's folder is kept from the other files, as a model may be named `board` or `link`.
-    sources = {Path(model): [bundle_include], Path(probe): [bundle_include]}
     hooks = ["-include", str(FIRMWARE / "bench" / "measure.h")] if measured else []
-    sources[Path(probe)] += hooks
-    sources |= dict.fromkeys(_firmware_sources(board, measured), [f"-I{FIRMWARE}", f"-I{folder}", *hooks])
+    # The bundle's folder and the firmware's never share a path, as a model may be named `board` or `link`.
+    sources = {Path(model): [bundle_include], Path(probe): [bundle_include, *hooks]}
+    sources |= {path: [f"-I{FIRMWARE}", f"-I{folder}", *hooks] for path in _firmware_sources(board, measured)}
 
     objects = [folder / f"{number}.o" for number in range(len(sources))]
     # Zig would apply --gc-sections to each object, and it leaves the frames in its cache unless told where.
@@ -48,7 +47,7 @@ def compile_objects(bundle: Bundle, board: Board, cc: str | None, folder: Path, 
     is_zig = cc is None and board.family != "avr"
     for (source, flags), output in zip(sources.items(), objects, strict=True):
         report = ["-Xclang", "-stack-usage-file", "-Xclang", str(output.with_suffix(".su"))] if is_zig else []
-        run_tool([*command, *flags, "-fstack-usage", *report, "-c", source, "-o", output])
+        run_tool([*command, *flags, "-fno-lto", "-fstack-usage", *report, "-c", source, "-o", output])
     return objects
 
 

@@ -1,5 +1,6 @@
 """A board's image in QEMU or simavr, behind a pseudo-terminal that stands in for its serial port."""
 
+import ctypes
 import hashlib
 import io
 import math
@@ -8,10 +9,13 @@ import select
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 from filelock import FileLock
 from intelhex import IntelHex, IntelHexError
@@ -23,6 +27,7 @@ from hdedge.targets.boards.description import BOARDS, DESCRIPTION, Board
 from hdedge.targets.boards.link import HANDSHAKE_SECONDS, Link, open_port
 
 _INSTALL_SIMAVR = "sudo apt install libsimavr-dev"
+_PR_SET_PDEATHSIG = 1
 _INCLUDE_FOLDERS = ("/usr/include", "/usr/local/include", "/opt/homebrew/include")
 
 
@@ -30,6 +35,8 @@ def missing_emulator(board: Board) -> str | None:
     program = board.emulator.program
     if not program:
         return f"name an emulator in {board.folder / DESCRIPTION}, or check the real board with --port"
+    if os.name == "nt":
+        return "move to WSL, as Windows has no pseudo-terminals"
     if program == "simavr":
         return None if _simavr_prefix() else _INSTALL_SIMAVR
     package = "qemu-system-arm" if board.family == "cortex_m" else "qemu-system-misc"
@@ -76,9 +83,7 @@ def emulate(board: Board, hex_image: bytes, patience: float, counting: bool = Fa
         # The port is opened first: that makes the terminal raw, so that it echoes nothing back to the board.
         with open_port(os.ttyname(host_end)) as port:
             os.close(host_end)
-            process = subprocess.Popen(
-                command, cwd=scratch, stdin=board_end, stdout=board_end, stderr=complaints
-            )
+            process = _start(command, scratch, board_end, complaints)
             os.close(board_end)
             try:
                 if board.emulator.program != "simavr":
@@ -98,6 +103,16 @@ def emulate(board: Board, hex_image: bytes, patience: float, counting: bool = Fa
             finally:
                 process.kill()
                 process.wait()
+
+
+def _start(command: list[str], folder: str, line: int, log: BinaryIO) -> subprocess.Popen[bytes]:
+    # The firmware polls its UART, so a QEMU that outlived a killed hdedge would hold a core for ever.
+    tie = (
+        partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGKILL)
+        if sys.platform == "linux"
+        else None
+    )
+    return subprocess.Popen(command, cwd=folder, stdin=line, stdout=line, stderr=log, preexec_fn=tie)
 
 
 def _simavr_prefix() -> Path | None:

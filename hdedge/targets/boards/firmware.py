@@ -11,9 +11,11 @@ from elftools.elf.elffile import ELFFile
 from intelhex import IntelHex
 
 from hdedge.backends.bundle import Bundle
+from hdedge.backends.c.lowering import lower
 from hdedge.backends.c.source import c_files
 from hdedge.errors import InputError, TargetError
 from hdedge.model.chain import IntegerModel
+from hdedge.model.footprint import constant_bytes
 from hdedge.storage import write_files
 from hdedge.targets.boards.build import AVR_GCC, INSTALL_AVR_GCC, compile_objects, link
 from hdedge.targets.boards.description import Board
@@ -21,7 +23,7 @@ from hdedge.targets.boards.stack import peak_stack
 from hdedge.targets.toolchain import read_image
 
 # An AVR's pointers reach 64 KB, with the vectors first, and no one C object there may reach 32 KB.
-AVR_CONSTANT_BYTES, _AVR_OBJECT_BYTES = 63 * 1024, 32_767
+_AVR_CONSTANT_BYTES, _AVR_OBJECT_BYTES = 63 * 1024, 32_767
 _AVR_OBJECT_TOO_LARGE = r"is too large|than this processor can address"
 
 # Stack for the start-up code, and for the deepest of the compiler's helpers.
@@ -120,10 +122,10 @@ def _hex_and_bin(elf: Path) -> tuple[bytes, bytes]:
 
 def _refuse_constants(model: IntegerModel, board: Board) -> None:
     """What is plainly too large is refused without the minutes that compiling it could take."""
-    constants = model.model_bytes + sum(len(label.encode()) for label in model.schema.labels)
+    constants = sum(constant_bytes(part) for _, part in lower(model, "model").constants)
     room, which = board.flash_bytes, "the board has"
-    if board.family == "avr" and room > AVR_CONSTANT_BYTES:
-        room, which = AVR_CONSTANT_BYTES, "an AVR's pointers reach"
+    if board.family == "avr" and room > _AVR_CONSTANT_BYTES:
+        room, which = _AVR_CONSTANT_BYTES, "an AVR's pointers reach"
     if constants > room:
         problem = f"its constants alone take {constants:,} bytes of flash, and {which} {room:,}"
         raise _refusal(model, board, problem, f"--target {board.name}")

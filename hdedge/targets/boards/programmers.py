@@ -84,7 +84,7 @@ def find_connection(
     chosen = [
         each
         for each in matches
-        if (port is None or Path(each.device) == Path(port).resolve())
+        if (port is None or Path(each.device).resolve() == Path(port).resolve())
         and (probe is None or probe in (each.serial_number or ""))
     ]
     if len(chosen) > 1:
@@ -92,7 +92,7 @@ def find_connection(
     if chosen:
         connection = Connection(chosen[0].device, chosen[0].serial_number)
     elif port:
-        connection = Connection(str(Path(port).absolute()), probe)
+        connection = Connection(str(Path(port).absolute()) if Path(port).exists() else port, probe)
     elif not required:
         connection = Connection("PORT", probe)
     else:

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
+from elftools.elf.relocation import RelocationSection
+from elftools.elf.sections import SymbolTableSection
 
 Part = tuple[Path, int] | str
 """A section of an object file, or a global name."""
@@ -37,7 +39,8 @@ def _read_object(path: Path, frames: dict[Part, int], uses: dict[Part, set[Part]
     with path.open("rb") as file:
         elf = ELFFile(file)
         parts: list[Part] = []
-        for symbol in elf.get_section_by_name(".symtab").iter_symbols():
+        [table] = (section for section in elf.iter_sections() if isinstance(section, SymbolTableSection))
+        for symbol in table.iter_symbols():
             defined = isinstance(symbol["st_shndx"], int)
             parts.append((path, symbol["st_shndx"]) if defined else symbol.name)
             if symbol["st_info"]["type"] == "STT_FUNC" and defined:
@@ -45,7 +48,7 @@ def _read_object(path: Path, frames: dict[Part, int], uses: dict[Part, set[Part]
             if symbol["st_info"]["bind"] != "STB_LOCAL" and defined:
                 uses[symbol.name].add(parts[-1])
         for section in elf.iter_sections():
-            if section["sh_type"] in ("SHT_REL", "SHT_RELA") and ".debug" not in section.name:
+            if isinstance(section, RelocationSection) and ".debug" not in section.name:
                 targets = {each["r_info_sym"] for each in section.iter_relocations()} - {0}
                 uses[path, section["sh_info"]] |= {parts[target] for target in targets}
 

@@ -54,6 +54,7 @@ def board_target(board: Board) -> Target:
         partial(_check_emulated, board),
         partial(_measure, board),
         speed=_SLOW_CHIP if board.family == "avr" else _QEMU,
+        most_rows=rows_in_a_minute,
     )
 
 
@@ -67,7 +68,7 @@ def port_target(port: str) -> Target:
     def measure(bundle: Bundle, rows: Rows, tools: Tools) -> dict[str, Any]:
         raise TargetError("only an emulated board is measured")
 
-    return Target(port, "the board on a serial port", lambda tools: None, check, measure, speed=_SLOW_CHIP)
+    return Target(port, "a real board", lambda tools: None, check, measure, _SLOW_CHIP, rows_in_a_minute)
 
 
 def _check_emulated(board: Board, bundle: Bundle, rows: Rows, tools: Tools) -> Verdict:
