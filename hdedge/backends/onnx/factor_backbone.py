@@ -1,0 +1,61 @@
+"""An image model's float backbone, from uint8 images to hypervectors."""
+
+import numpy as np
+
+from hdedge.backends.onnx.graph import Graph
+from hdedge.model.factor.backbone import MEAN, SPREAD, WIDTHS, Backbone, Layer
+from hdedge.model.stage import Array
+
+_IMAGES_AT_ONCE = 16
+
+
+def lower_backbone(graph: Graph, backbone: Backbone) -> str:
+    """Declares the input `images`, and gives out the `features` that the integer model takes."""
+
+    def convolve(value: str, layer: Layer, stride: int = 1) -> str:
+        weights, bias = (graph.cast(array, np.float32) for array in (layer.weights, layer.bias))
+        return graph.op(
+            "Conv", value, weights, bias, strides=[stride] * 2, pads=[layer.weights.shape[-1] // 2] * 4
+        )
+
+    images = graph.input(np.uint8, ["rows", backbone.given, backbone.given, 3], "images")
+    value = graph.op("Div", graph.op("Sub", graph.cast(images, np.float32), MEAN), SPREAD)
+    value = graph.op("Transpose", value, perm=[0, 3, 1, 2])
+    if backbone.side > backbone.given:
+        rows = graph.op("Gather", graph.op("Shape", images), np.array([0]))
+        size = graph.op("Concat", rows, np.array([3, backbone.side, backbone.side]), axis=0)
+        value = graph.op("Resize", value, "", "", size, mode="linear")
+    layers = iter(backbone.layers)
+    value = graph.op("Relu", convolve(value, next(layers), 2))
+    value = graph.op("MaxPool", value, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for before, width in zip((WIDTHS[0], *WIDTHS), WIDTHS, strict=False):
+        stride = width // before
+        inner = convolve(graph.op("Relu", convolve(value, next(layers), stride)), next(layers))
+        value = graph.op(
+            "Relu", graph.op("Add", inner, convolve(value, next(layers), 2) if stride > 1 else value)
+        )
+    dim, cells = backbone.cells.shape
+    clauses = graph.reshape(convolve(value, backbone.head), 0, -1, dim, cells)
+    objects = graph.op("ReduceProd", clauses, axes=[1], keepdims=0)
+    placed = graph.op("Mul", objects, graph.cast(backbone.cells, np.float32))
+    return graph.output(
+        graph.op("ReduceSum", placed, np.array([2]), keepdims=0), np.float32, ["rows", dim], "features"
+    )
+
+
+class ImageEncoder:
+    """Runs a backbone in onnxruntime."""
+
+    def __init__(self, backbone: Backbone) -> None:
+        import onnxruntime  # exporting does not need it
+
+        graph = Graph()
+        lower_backbone(graph, backbone)
+        model = graph.to_model("backbone", {}).SerializeToString()
+        self._session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+
+    def __call__(self, images: Array) -> Array:
+        starts = range(0, len(images), _IMAGES_AT_ONCE)
+        return np.concatenate(
+            [self._session.run(None, {"images": images[n : n + _IMAGES_AT_ONCE]})[0] for n in starts]
+        )

@@ -1,0 +1,1 @@
+"""FactorHD: scenes of hierarchical objects as one hypervector, and the way back."""

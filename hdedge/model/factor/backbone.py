@@ -1,0 +1,69 @@
+"""The float network in front of an image model: ResNet-18, and a head that binds its outputs.
+
+It is no stage. Runtimes differ in its last bits, so exactness begins at the hypervector that it gives.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdedge import limits
+from hdedge.model.stage import Array, require
+
+SIDES = limits.Limit("pixels a side", 1024)
+WIDTHS = (64, 64, 128, 128, 256, 256, 512, 512)
+"""The channels of each residual block. A block that widens also halves the side."""
+
+SIDE = 160
+"""The pixels a side that the network sees, by default."""
+
+STRIDE = 32
+MEAN, SPREAD = np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57.375])
+"""Of ImageNet's red, green and blue, from 0 to 255."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A convolution in float16, with its batch normalization folded in."""
+
+    weights: Array
+    bias: Array
+
+
+def layer_shapes() -> Iterator[tuple[int, ...]]:
+    """The stem, then for each block its two convolutions and, where it widens, the one on its shortcut."""
+    yield WIDTHS[0], 3, 7, 7
+    for before, width in zip((WIDTHS[0], *WIDTHS), WIDTHS, strict=False):
+        yield from ((width, before, 3, 3), (width, width, 3, 3), *[(width, before, 1, 1)] * (width > before))
+
+
+def grid_of(side: int) -> int:
+    return -(-side // STRIDE)
+
+
+@dataclass(frozen=True, eq=False)
+class Backbone:
+    """Images of `given` pixels a side are enlarged to `side`.
+
+    In each cell of the last feature map, `head` gives a clause for each class. Their product, times that
+    cell's row of `cells`, is added up over the cells: an image is bound and bundled as a scene is.
+    """
+
+    given: int
+    side: int
+    layers: tuple[Layer, ...]
+    head: Layer
+    cells: Array
+
+    def check(self, n_classes: int, dim: int) -> None:
+        SIDES.check(self.side)
+        require(0 < self.given <= self.side, "the backbone's sizes are wrong")
+        shapes = [*layer_shapes(), (n_classes * dim, WIDTHS[-1], 1, 1)]
+        expected = [*(one for shape in shapes for one in (shape, shape[:1])), (dim, grid_of(self.side) ** 2)]
+        arrays = [
+            *(one for layer in (*self.layers, self.head) for one in (layer.weights, layer.bias)),
+            self.cells,
+        ]
+        require([array.shape for array in arrays] == expected, "the backbone is no ResNet-18")
+        require(all(array.dtype == np.float16 for array in arrays), "the backbone is not in float16")
