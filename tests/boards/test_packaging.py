@@ -44,6 +44,7 @@ def run_sketch(arduino_cache, cable, emulated, need, tmp_path):
             *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
             *("-tools", "/usr/bin", "-libraries", tmp_path / "libraries"),
             *("-build-path", build, "-build-cache", arduino_cache),
+            # Debian 12's AVR core does not compile without this, whatever the sketch.
             *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__", sketch),
         )
         assert not [line for line in log.splitlines() if str(tmp_path) in line and "warning" in line], log

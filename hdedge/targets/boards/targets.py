@@ -31,8 +31,10 @@ _LINE_SECONDS = 60
 
 
 def patience(model: IntegerModel) -> float:
-    """Seconds after which a board counts as hung: several times what an 8-bit chip at 16 MHz would need."""
-    return 10 + 20e-6 * model.products + 16 * SECONDS_PER_BYTE * model.n_scores
+    """Seconds after which a board counts as hung: several times what a chip at 16 MHz would need."""
+    # An AVR takes up to 20 µs a product, but cannot hold a model with many of them.
+    computing = 60e-6 * min(model.products, 1e6) + 5e-6 * model.products
+    return 10 + computing + 16 * SECONDS_PER_BYTE * model.n_scores
 
 
 def rows_in_a_minute(rows: Rows) -> int:
