@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 from scipy.sparse import csr_array
 
 from hdedge.model.schema import Schema
 from hdedge.model.stage import Array
 
-Features = Array | csr_array | list[bytes]
-"""Float32 rows with NaN for missing values, the same as canonical CSR, or UTF-8 texts."""
+Features: TypeAlias = Array | csr_array | list[bytes]
+"""Float32 rows with NaN for missing values, the same as canonical CSR, or UTF-8 texts.
+
+Where the schema has a window they are `Windows`, which stand for a 3-D array.
+"""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
+from hdedge.data.cells import Cells, look_up
 from hdedge.data.names import quote, some, tidy, value_positions, vocabulary
 from hdedge.data.numbers import is_number, is_numeric, to_numbers
-from hdedge.data.table import Cells, look_up
 from hdedge.model.schema import Column
 from hdedge.model.stage import Array
 
@@ -34,9 +34,12 @@ def to_matrix(
         return as_float32(np.array([as_float32(values) for _, values in converted]).T)
     rows, data = [], []
     for cells, values in converted:
-        stays_sparse = cells.rows is not None and values[-1] == 0
-        rows.append(cells.rows if stays_sparse else np.arange(n_rows))
-        data.append(values[:-1] if stays_sparse else cells.spread(values, n_rows))
+        if cells.rows is not None and values[-1] == 0:
+            rows.append(cells.rows)
+            data.append(values[:-1])
+        else:
+            rows.append(np.arange(n_rows))
+            data.append(cells.spread(values))
     starts = np.cumsum([0, *map(len, data)])
     return as_float32(csc_array((np.concatenate(data), np.concatenate(rows), starts), (n_rows, len(columns))))
 
@@ -71,7 +74,7 @@ def to_texts(columns: Sequence[Cells]) -> list[bytes]:
     """Each row's cells, joined by line breaks."""
     parts = []
     for cells in columns:
-        codes, words = cells.coded()
+        codes, words = cells.dense().coded()
         encoded = [*(tidy(word).encode(errors="replace") for word in words), b""]
         parts.append([encoded[code] for code in codes.tolist()])
     return [b"\n".join(row) for row in zip(*parts, strict=True)]

@@ -1,4 +1,7 @@
-"""When two spellings are the same name, be it of a column, a category or a label."""
+"""When two spellings are the same name, be it of a column, a category or a label.
+
+Needs only the standard library, so that a bundle can carry a copy.
+"""
 
 import re
 import unicodedata
@@ -11,7 +14,7 @@ FLAGS = {
 }
 MISSING = frozenset(("", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"))
 
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2}|\.0+)?")
+_WHOLE_NUMBER = re.compile(r"\+?(-?)(\d+)(?:[.,]0{1,2}|\.0+)?")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0\u200b\ufeff]")
 
 
@@ -23,10 +26,10 @@ def tidy(word: str) -> str:
 
 
 def fold(word: str) -> str:
-    """What is left of a name when case, spacing, a full stop and a number's `.0` are forgiven."""
+    """What is left of a name when case, spacing, a full stop and a number's spare zeros are forgiven."""
     word = " ".join(unicodedata.normalize("NFKC", tidy(word)).casefold().split())
     whole = _WHOLE_NUMBER.fullmatch(word)
-    return whole[1] if whole else word.removesuffix(".") or word
+    return whole[1] + (whole[2].lstrip("0") or "0") if whole else word.removesuffix(".") or word
 
 
 def spell(number: float) -> str:
@@ -42,16 +45,15 @@ def positions(words: Sequence[str], known: Sequence[str]) -> list[int]:
     keys = [fold(name) for name in known]
     counts = Counter(keys)
     loose = {key: position for position, key in enumerate(keys) if counts[key] == 1}
-    return [loose.get(fold(word), -1) if at < 0 else at for word, at in zip(words, found, strict=True)]
+    return [exact.get(word, exact.get(tidy(word), loose.get(fold(word), -1))) for word in words]
 
 
 def value_positions(words: Sequence[str], known: Sequence[str]) -> list[int]:
     """Like `positions`, and where the known values are a yes and a no, any other spelling of those fits."""
-    found = positions(words, known)
     flags = [FLAGS.get(fold(name), -1) for name in known[:3]]
     if sorted(flags) == [0, 1]:
         return [flags.index(FLAGS[key]) if key in FLAGS else -1 for key in map(fold, words)]
-    return found
+    return positions(words, known)
 
 
 def vocabulary(words: Iterable[str]) -> tuple[str, ...]:
@@ -63,7 +65,7 @@ def vocabulary(words: Iterable[str]) -> tuple[str, ...]:
     for word, _ in Counter(words).most_common():
         key = fold(word)
         if _WHOLE_NUMBER.fullmatch(key):
-            spellings[key] = key
+            spellings.setdefault(key, tidy(word) if tidy(word).isdecimal() else key)
         else:
             spellings.setdefault(key if len(key) > 2 or key == "no" else tidy(word), tidy(word))
     return tuple(sorted(spellings.values(), key=_numbers_first))

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hdedge.data.names import FLAGS, MISSING, fold, tidy
-from hdedge.data.table import Cells, look_up
+from hdedge.data.cells import Cells, look_up
+from hdedge.data.names import MISSING, fold, tidy
 from hdedge.model.stage import Array
 
 _NO_NUMBER = MISSING | {"none", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "."}
-_YES_NO = {"yes", "no", "true", "false"}
+_YES_NO = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -40,10 +40,6 @@ def is_number(word: str) -> bool:
     return bool(_readings(word))
 
 
-def has_decimal_comma(cells: Cells) -> bool:
-    return _shows(cells, ",")
-
-
 def _shows(cells: Cells, mark: str) -> bool:
     """Whether a number in the column can be read with this decimal mark alone."""
     if cells.words is None:
@@ -53,25 +49,21 @@ def _shows(cells: Cells, mark: str) -> bool:
 
 def decimal_marks(columns: Sequence[Cells]) -> str:
     """The marks that these columns are seen to use. They settle what 1,234 and 1.234 mean."""
-    if all(cells.words is None or cells.declared == "nominal" for cells in columns):
+    if not any("," in word for cells in columns for word in cells.words or ()):
         return "."
     return "".join(mark for mark in ".," if any(_shows(cells, mark) for cells in columns))
 
 
 def parse(cells: Cells, marks: str) -> tuple[Array, Array]:
-    """The column as float64, and which cells are not numbers. A column of yes and no is 1 and 0."""
+    """The column as float64, and which cells are not numbers. Among no other numbers, yes is 1 and no 0."""
     if cells.words is None:
         return cells.values, np.zeros(cells.values.size, bool)
     codes, words = cells.coded()
-    numbers = _parse_words(words, marks)
+    numbers = [_parse_word(word, marks) for word in words]
+    if all(number in (None, 0, 1) or number != number for number in numbers):
+        numbers = [_YES_NO.get(fold(word), number) for word, number in zip(words, numbers, strict=True)]
     bad = [number is None for number in numbers]
     return look_up([np.nan if n is None else n for n in numbers], codes, np.nan), look_up(bad, codes, False)
-
-
-def _parse_words(words: Sequence[str], marks: str) -> Sequence[float | None]:
-    if all(fold(word) in _YES_NO or fold(word) in MISSING for word in words):
-        return [FLAGS.get(fold(word), np.nan) for word in words]
-    return [_parse_word(word, marks) for word in words]
 
 
 def _parse_word(word: str, marks: str) -> float | None:
@@ -89,7 +81,7 @@ def _parse_word(word: str, marks: str) -> float | None:
 def to_numbers(cells: Cells, marks: str) -> Array:
     numbers, bad = parse(cells, marks)
     if bad.any() and cells.words and is_number(cells.words[int(cells.values[bad.argmax()])]):
-        cells.refuse(bad, "has either a decimal mark or a thousands mark: save it without thousands marks")
+        cells.refuse(bad, "can be read in two ways: save numbers with a decimal point and no thousands marks")
     cells.refuse(bad, "is not a number: correct it, or empty the cell if the value is missing")
     return numbers
 
@@ -102,6 +94,8 @@ def is_numeric(cells: Cells, marks: str) -> bool:
     if not bad.any():
         return True
     codes, words = cells.coded()
+    if not any(character.isdigit() for word in words for character in word):
+        return False
     plain = ~np.isnan(numbers)
     dressed = bad & look_up([bool(_WITH_UNIT.fullmatch(tidy(word))) for word in words], codes, False)
     strays = np.unique(codes[bad], return_counts=True)[1]

@@ -10,7 +10,7 @@ from hdedge import limits
 from hdedge.data.dataset import Dataset
 from hdedge.data.features import as_float32
 from hdedge.data.names import some
-from hdedge.data.table import Origin
+from hdedge.data.origin import Origin
 from hdedge.errors import InputError
 from hdedge.model.schema import Schema
 from hdedge.model.stage import INT32_MAX, Array, Port
@@ -29,7 +29,9 @@ def with_window(dataset: Dataset, origin: Origin, window: int | None, hop: int |
     limits.WINDOW_SAMPLES.check(window)
     schema = dataset.schema
     if words := [*schema.text_columns, *(column.name for column in schema.columns if column.categories)]:
-        origin.fail(f"a window takes numbers, and there are words in {some(words)}: use --ignore or --group")
+        raise origin.error(
+            f"a window takes numbers, and there are words in {some(words)}: use --ignore or --group"
+        )
     origin.check(limits.WINDOW_CHANNELS, schema.n_features)
     return cut(replace(dataset, schema=replace(schema, window=window, hop=hop)), origin)
 
@@ -46,7 +48,7 @@ def cut(dataset: Dataset, origin: Origin) -> Dataset:
     edges = np.array([0, *np.flatnonzero(changed) + 1, len(dataset)])
     if (longest := np.diff(edges).max()) < schema.window:
         what = "there are" if groups is None else "the longest run of rows in one group has"
-        origin.fail(f"a window needs {schema.window:,} samples, and {what} {longest:,}")
+        raise origin.error(f"a window needs {schema.window:,} samples, and {what} {longest:,}")
     starts = [np.arange(first, end - schema.window + 1, schema.hop) for first, end in pairwise(edges)]
     samples = Port("features", schema.n_features).adapt(dataset.features)
     windows = Windows(samples, np.concatenate(starts), schema.window)

@@ -24,9 +24,14 @@ class Schema:
     """The columns that held the labels, where the data had named columns."""
     label_form: str = "names"
     """How the data gave labels: by their "names", in "columns" of their own, or as "positions"."""
+    data_labels: tuple[str, ...] = ()
+    """The labels as the data named them, where `labels` are the paths of a taxonomy."""
     text_columns: tuple[str, ...] = ()
-    """The columns that make a row's text, joined by line breaks. None unless the model reads text."""
+    """The columns that make a row's text, joined by line breaks. Empty unless the model reads text."""
     group_columns: tuple[str, ...] = ()
+    window: int = 0
+    """If the data has one sample a row: how many make a window, and `hop` how far apart windows start."""
+    hop: int = 0
     index_base: int | None = None
     """The index that svmlight files give the first feature, if the model was trained on one."""
     label_counts: tuple[int, ...] = ()

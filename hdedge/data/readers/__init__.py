@@ -36,24 +36,26 @@ def read_table(path: Path, schema: Schema | None = None) -> Table:
     """`schema` is that of the model that the rows are for, if there is one yet."""
     source = open_source(path, schema)
     if source.suffix in _UNREAD:
-        source.origin.fail(f"hdedge does not read {source.suffix} files: save the data as CSV, .xlsx or .npz")
+        raise source.origin.error(
+            f"hdedge does not read {source.suffix} files: save the data as CSV, .xlsx or .npz"
+        )
     if not source.content.strip():
-        source.origin.fail("the file is empty")
+        raise source.origin.error("the file is empty")
     table: Table = (
         _BY_SUFFIX[source.suffix].read(source) if source.suffix in _BY_SUFFIX else _by_content(source)
     )
     if not table.n_rows:
-        table.origin.fail("there are no rows of data")
+        raise table.origin.error("there are no rows of data")
     return table
 
 
 def _by_content(source: Source) -> Table:
-    head = source.content[: 2**16]
+    head = source.content[: 2**20]
     for pattern, reader in _BY_CONTENT:
         if pattern.search(head):
             return reader.read(source)
     if source.schema and source.schema.text_columns:
-        header = re.split(r'[\t,;|"]', head.decode(errors="replace").splitlines()[0])
+        header = re.split(r'[\t,;|"]', head.decode(errors="replace").partition("\n")[0])
         is_table = fold(source.schema.text_columns[0]) in map(fold, header)
         return delimited.read(source) if is_table else fasttext.read(source)
     return svmlight.read(source) if svmlight.resembles(head) else delimited.read(source)

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Literal
-from xml.etree import ElementTree
 
 import numpy as np
 
+from hdedge.data.cells import Cells, Type, look_up, to_cells, to_columns
 from hdedge.data.names import positions, quote, some
-from hdedge.data.readers.source import Source, open_source
-from hdedge.data.table import Cells, Origin, Table, look_up, to_cells, to_columns
-from hdedge.errors import InputError
+from hdedge.data.numbers import to_numbers
+from hdedge.data.origin import Origin
+from hdedge.data.readers.mulan import labels_beside
+from hdedge.data.readers.source import Source
+from hdedge.data.table import Table
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
@@ -20,8 +20,7 @@ _CELL = re.compile(rf"""\s*+((?:\d+\s+)?(?:{_QUOTED})|(?!['"])[^,]*+)\s*+(,|$)""
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
-_Type = Literal["", "number", "nominal", "date"]
-_TYPES: dict[str, _Type] = {
+_TYPES: dict[str, Type] = {
     "numeric": "number",
     "real": "number",
     "integer": "number",
@@ -33,7 +32,7 @@ _TYPES: dict[str, _Type] = {
 @dataclass(frozen=True)
 class _Attribute:
     name: str
-    type: _Type
+    type: Type
     categories: tuple[str, ...] = ()
 
 
@@ -42,9 +41,9 @@ def read(source: Source) -> Table:
     lines = [_uncomment(line).strip() for line in lines]
     start = next((at + 1 for at, line in enumerate(lines) if line.lower() == "@data"), 0)
     if not start:
-        origin.fail("there is no @data line")
+        raise origin.error("there is no @data line")
     relation, attributes = _header(lines[: start - 1], origin)
-    rows, origin = lines[start:], replace(origin, lines=(origin.lines or [])[start:])
+    rows, origin = lines[start:], replace(origin, lines=origin.lines[start:])
     if any(row.startswith("{") for row in rows):
         columns = _sparse_columns(rows, attributes, origin)
     else:
@@ -53,44 +52,18 @@ def read(source: Source) -> Table:
         columns = to_columns(names, cells, origin, verbatim=verbatim)
     columns = [_typed(cells, attribute) for cells, attribute in zip(columns, attributes, strict=True)]
     table = Table(origin, len(rows), columns)
-    return replace(table, declared_labels=_meka_labels(relation, table) or _mulan_labels(source.path, table))
-
-
-def read_label_xml(path: Path) -> list[str]:
-    """The names in a Mulan label file, nested ones too."""
-    source = open_source(path)
-    try:
-        root = ElementTree.fromstring(source.content)
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        source.origin.fail(f"it is not valid XML ({error})")
-    names = [item.get("name", "").strip() for item in root.iter() if item.tag.rpartition("}")[2] == "label"]
-    if not names:
-        source.origin.fail('it has no <label name="..."> element')
-    return list(dict.fromkeys(names))
+    if source.schema and source.schema.label_columns:
+        return table
+    return replace(table, declared_labels=_meka_labels(relation, table) or labels_beside(source.path, table))
 
 
 def _meka_labels(relation: str, table: Table) -> list[str]:
     """`-C 3` makes the first three attributes the labels, and `-C -3` the last three."""
-    option = re.search(r"[\s:]-C\s+(-?\d{1,9})\b", relation) if ":" in relation else None
+    option = re.search(r"[\s:]-C\s+(-?\d{1,9})(?![\d.])", relation) if ":" in relation else None
     count = int(option[1]) if option else 0
     if abs(count) >= len(table.columns):
-        table.origin.fail(f"-C {count} leaves no feature among the {len(table.columns)} attributes")
+        raise table.origin.error(f"-C {count} leaves no feature among the {len(table.columns)} attributes")
     return table.names[:count] if count >= 0 else table.names[count:]
-
-
-def _mulan_labels(path: Path, table: Table) -> list[str]:
-    """The labels of the XML file beside the data that fits it: its namesake, or else the only one."""
-    fitting = {}
-    for candidate in sorted(path.parent.glob("*.[xX][mM][lL]")):
-        try:
-            names = read_label_xml(candidate)
-        except InputError:
-            continue
-        if table.has(names):
-            fitting[candidate.stem.lower()] = [cells.name for cells in table.find(names)]
-    if namesakes := [stem for stem in fitting if path.name.lower().startswith(stem)]:
-        return fitting[max(namesakes, key=len)]
-    return next(iter(fitting.values())) if len(set(map(frozenset, fitting.values()))) == 1 else []
 
 
 def _uncomment(line: str) -> str:
@@ -104,16 +77,18 @@ def _header(lines: Sequence[str], origin: Origin) -> tuple[str, list[_Attribute]
         if line.lower().startswith("@relation"):
             relation = line
         elif not (declared := _ATTRIBUTE.fullmatch(line)):
-            origin.fail_row(at, f"{quote(line)} is not @relation, @attribute NAME TYPE or @data")
+            raise origin.row_error(at, f"{quote(line)} is not @relation, @attribute NAME TYPE or @data")
         elif declared[2].startswith("{") and declared[2].endswith("}"):
             categories = dict.fromkeys(map(_unquote, _split(declared[2][1:-1], at, origin)))
             attributes.append(_Attribute(_unquote(declared[1]), "nominal", tuple(filter(None, categories))))
         elif (keyword := declared[2].split()[0].lower()) in _TYPES:
             attributes.append(_Attribute(_unquote(declared[1]), _TYPES[keyword]))
         else:
-            origin.fail_row(at, f"the type {quote(declared[2])} is not numeric, string, date or {{a, list}}")
+            raise origin.row_error(
+                at, f"the type {quote(declared[2])} is not numeric, string, date or {{a, list}}"
+            )
     if not attributes:
-        origin.fail("there is no @attribute line")
+        raise origin.error("there is no @attribute line")
     return relation, attributes
 
 
@@ -127,7 +102,7 @@ def _split(line: str, row: int, origin: Origin) -> list[str]:
         if not cell[2]:
             return cells
         start = cell.end()
-    origin.fail_row(row, f"the quotes in {quote(line[start:])} do not close")
+    raise origin.row_error(row, f"the quotes in {quote(line[start:])} do not close")
 
 
 def _unquote(cell: str) -> str:
@@ -145,19 +120,21 @@ def _dense_row(line: str, row: int, width: int, origin: Origin) -> list[str]:
     if len(cells) == width + 1 and not cells[-1].strip():
         cells.pop()
     if len(cells) != width:
-        origin.fail_row(row, f"the header has {width} attributes, and this row has {len(cells)} values")
+        raise origin.row_error(
+            row, f"the header has {width} attributes, and this row has {len(cells)} values"
+        )
     return list(map(_unquote, cells)) if re.search(r"""[?'"]""", line) else cells
 
 
 def _sparse_row(line: str, row: int, width: int, origin: Origin) -> Iterator[tuple[int, str]]:
     if not line.endswith("}") or re.search(r"\}\s*,\s*\{[^{]*$", line):
-        origin.fail_row(row, "a sparse row must end at its } and have no weight")
+        raise origin.row_error(row, "a sparse row must end at its } and have no weight")
     seen = set()
     for cell in filter(str.strip, _split(line[1:-1], row, origin)):
         index, *value = cell.split(None, 1)
         at = int(index) if index.isdecimal() and len(index) < 10 else width
         if at >= width or not value or at in seen:
-            origin.fail_row(row, f"{quote(cell)} is not a new index below {width} and a value")
+            raise origin.row_error(row, f"{quote(cell)} is not a new index below {width} and a value")
         seen.add(at)
         yield at, _unquote(value[0])
 
@@ -181,13 +158,15 @@ def _sparse_columns(lines: Sequence[str], attributes: Sequence[_Attribute], orig
         # An omitted value is 0, which for a nominal attribute means its first category.
         omitted = "0" if attribute.type == "number" else next(iter(attribute.categories), "")
         column = to_cells(attribute.name, [*its_words, omitted], origin, verbatim=attribute.type != "number")
-        columns.append(replace(column, rows=np.array(its_rows, int)))
+        columns.append(replace(column, rows=np.array(its_rows, int), n_rows=len(lines)))
     return columns
 
 
 def _typed(cells: Cells, attribute: _Attribute) -> Cells:
-    """Checks a nominal column against its declaration, and numbers its words in the declared order."""
+    """Checks a column against its declaration, and numbers a nominal one's words in the declared order."""
     if attribute.type != "nominal":
+        if attribute.type == "number" and cells.words is not None:
+            cells = replace(cells, values=to_numbers(cells, "."), words=None)
         return replace(cells, declared=attribute.type)
     codes, words = cells.coded()
     found = look_up(positions(words, attribute.categories), codes, np.nan)

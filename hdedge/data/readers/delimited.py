@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
-from hdedge.data.numbers import has_decimal_comma
+from hdedge.data.origin import Origin
 from hdedge.data.readers.grid import HEAD_ROWS, Record, to_table
 from hdedge.data.readers.source import Source
-from hdedge.data.table import Origin, Table
+from hdedge.data.table import Table
 
 _SEPARATORS = "\t;,|"
 _LONGEST_CELL = 2**31 - 1
@@ -19,19 +20,15 @@ def read(source: Source) -> Table:
     csv.field_size_limit(_LONGEST_CELL)
     text = source.text()
     if "\0" in text[:2]:
-        source.origin.fail("this is not UTF-8 text: save the file as UTF-8", line=1)
+        raise source.origin.error("this is not UTF-8 text: save the file as UTF-8", line=1)
     lines = text.split("\n")
     if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):  # Excel's own hint
         lines[0] = ""
     separator = stated[1] if stated and stated[1] in _SEPARATORS else _separator(lines)
-    table = to_table(_records(lines, separator, source.origin), source.origin)
-    if "." in text and any(map(has_decimal_comma, table.columns)):
-        # Beside decimal commas, 1.200 may be twelve hundred, so every cell's spelling is needed.
-        return to_table(_records(lines, separator, source.origin), source.origin, verbatim=True)
-    return table
+    return to_table(_records(lines, separator, source.origin), source.origin)
 
 
-def _rows(lines: Sequence[str], separator: str, strict: bool) -> "csv._reader":
+def _rows(lines: Sequence[str], separator: str, strict: bool) -> Any:
     ended = (line.strip() + "\n" if separator == " " else line + "\n" for line in lines)
     return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 
@@ -44,18 +41,20 @@ def _records(lines: Sequence[str], separator: str, origin: Origin) -> Iterator[R
                 yield line, row
             line = rows.line_num + 1
     except csv.Error:
-        origin.fail('a quoted cell does not end where it should: write a quote inside one as ""', line=line)
+        raise origin.error(
+            'a quoted cell does not end where it should: write a quote inside one as ""', line=line
+        ) from None
 
 
 def _separator(lines: Sequence[str]) -> str:
     """The one that gives the most rows the same width. Spaces count only if nothing else does."""
     head = list(islice(filter(str.strip, lines), HEAD_ROWS))
 
-    def agreement(separator: str) -> tuple[float, int]:
-        widths = Counter(len(row) for row in _rows(head, separator, strict=False))
-        width = max(widths, key=lambda width: (widths[width] * (width > 1), width), default=1)
-        return (widths[width] / widths.total(), width) if width > 1 else (0, 1)
+    def agreement(separator: str) -> float:
+        widths = Counter(map(len, _rows(head, separator, strict=False)))
+        return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
 
-    scores = {separator: agreement(separator) for separator in _SEPARATORS}
-    best = max(scores, key=lambda separator: scores[separator][0])
-    return " " if not scores[best][0] and agreement(" ")[0] == 1 else best if scores[best][0] else ","
+    best = max(_SEPARATORS, key=agreement)
+    if agreement(best):
+        return best
+    return " " if agreement(" ") == 1 else ","

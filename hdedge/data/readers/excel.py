@@ -1,12 +1,18 @@
 """Excel workbooks with one sheet of data."""
 
 import io
+import re
 import warnings
+import zipfile
 
-from hdedge.data.readers.grid import Record, to_table
 from hdedge.data.names import some
+from hdedge.data.origin import Origin
+from hdedge.data.readers.grid import Record, to_table
 from hdedge.data.readers.source import Source
-from hdedge.data.table import Origin, Table
+from hdedge.data.table import Table
+
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+"""A formula with no stored result, as programs write them. openpyxl would give an empty cell."""
 
 
 def read(source: Source) -> Table:
@@ -16,9 +22,9 @@ def read(source: Source) -> Table:
     largest = max(sizes.values(), default=0)
     tables = [name for name, size in sizes.items() if size > largest / 10] or list(sheets)
     if not tables:
-        source.origin.fail("the workbook is empty")
+        raise source.origin.error("the workbook is empty")
     if len(tables) > 1:
-        source.origin.fail(
+        raise source.origin.error(
             f"the sheets {some(tables)} all hold data: save the one to read as a file of its own"
         )
     origin = Origin(f"{source.path}, sheet {tables[0]!r}", unit="row")
@@ -43,6 +49,14 @@ def _sheets(source: Source) -> dict[str, list[Record]]:
                     sheet.reset_dimensions()  # some writers state a wrong size
                     rows = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
                     sheets[sheet.title] = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
+        archive = zipfile.ZipFile(io.BytesIO(source.content))
+        parts = [archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/")]
     except Exception as error:  # openpyxl passes on whatever its parsers raise
-        source.origin.fail(f"it is not a whole Excel workbook, or it has a password ({error})")
+        raise source.origin.error(
+            f"it is not a whole Excel workbook, or it has a password ({error})"
+        ) from None
+    if formula := next(filter(None, map(_UNCALCULATED.search, parts)), None):
+        raise source.origin.error(
+            f"the formula in {formula[1].decode()} has no result: open the workbook and save it"
+        )
     return {name: rows for name, rows in sheets.items() if rows}

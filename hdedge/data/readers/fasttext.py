@@ -12,6 +12,7 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+|$)")
 
 def read(source: Source) -> Table:
     lines, origin = source.lines()
-    texts = [tidy(_LABEL.sub("", line)).encode() for line in lines]
+    lines = list(map(tidy, lines))
+    texts = [_LABEL.sub("", line).strip().encode() for line in lines]
     labels = from_lists([_LABEL.findall(line) for line in lines])
     return Table(origin, len(lines), labels=labels if labels.names else None, features=texts)

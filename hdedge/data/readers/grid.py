@@ -4,38 +4,47 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
+
+import numpy as np
 
 from hdedge import limits
+from hdedge.data.cells import to_columns
 from hdedge.data.names import fold, tidy
 from hdedge.data.numbers import is_number
-from hdedge.data.table import Origin, Table, to_columns
+from hdedge.data.origin import Origin
+from hdedge.data.table import Table
 
 Record = tuple[int, list[str]]
 """The line where a row starts, and its cells."""
 
 HEAD_ROWS = 200
+_RULE = re.compile(r"\s*[-=:\[][-=:\[\]\s]*")
+"""A line under the header, or a row of units that has none to give."""
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?")
 
 
-def to_table(records: Iterator[Record], origin: Origin, *, verbatim: bool = False) -> Table:
+def to_table(records: Iterator[Record], origin: Origin) -> Table:
     records = (record for record in records if record[1] == [""] or any(map(str.strip, record[1])))
     head = list(islice(records, 1))
-    origin.check(limits.TABLE_FEATURES, len(head[0][1]) // 2 if head else 0)
+    origin.check(limits.COLUMNS, len(head[0][1]) if head else 0)
     head += islice(records, HEAD_ROWS)
     if not head:
-        origin.fail("there are no rows of data")
+        raise origin.error("there are no rows of data")
     at = _header_position([row for _, row in head])
     line, header = head[at]
     names = [tidy(name) for name in header]
     names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes it
     if _is_data(names):
-        origin.fail("these are values, and the first row must name the columns: add a header", line=line)
+        raise origin.error(
+            "these are values, and the first row must name the columns: add a header", line=line
+        )
     lines: list[int] = []
     origin = replace(origin, lines=lines)
-    rows = _body(chain(head[at + 1 :], records), header, lines, origin)
-    columns = to_columns(names, rows, origin, verbatim=[verbatim] * len(names))
-    used = [cells for cells in columns if cells.name or cells.words or (cells.values == cells.values).any()]
+    below = dropwhile(lambda record: _RULE.fullmatch("".join(record[1])), head[at + 1 :])
+    rows = _body(chain(below, records), header, lines, origin)
+    columns = to_columns(names, rows, origin)
+    used = [cells for cells in columns if cells.name or cells.words or not np.isnan(cells.values).all()]
     return Table(origin, len(lines), used)
 
 
@@ -46,7 +55,7 @@ def _header_position(rows: list[list[str]]) -> int:
     needed = [at for at, count in filled.items() if count > len(body) / 2]
     partial = None
     for position, row in enumerate(rows):
-        if row[0].startswith("#") and position + 1 < len(rows) and rows[position + 1][0].startswith("#"):
+        if row[0].startswith("# ") and position + 1 < len(rows) and rows[position + 1][0].startswith("# "):
             continue
         named = [row[at] for at in needed if at < len(row) and row[at].strip()]
         numbers = any(map(is_number, named))
@@ -62,7 +71,7 @@ def _is_data(names: list[str]) -> bool:
     numbers = [name for name in names if is_number(name)]
     if len(numbers) <= len(list(filter(None, names))) / 2:
         return False
-    if numbers == [str(n) for n in range(len(numbers))]:
+    if set(numbers) == {str(n) for n in range(len(numbers))} and len(numbers) > 1:
         return False
     try:
         values = [float(name.replace(",", ".")) for name in numbers]
@@ -81,10 +90,10 @@ def _body(
     last = None
     for line, row in records:
         if len(row) != width:
-            if row == [""] or row[0].startswith(("#", "```")):
+            if row == [""] or row[0].startswith(("# ", "```")) or (len(row) == 1 and row[0][0] == "#"):
                 continue
             if len(row) < named or any(map(str.strip, row[width:])):
-                origin.fail(f"the header has {named} columns, and this row has {len(row)}", line=line)
+                raise origin.error(f"the header has {named} columns, and this row has {len(row)}", line=line)
             row = (row + [""] * width)[:width]
         if row == header and width > 1:  # a logger that restarts writes its header again
             continue

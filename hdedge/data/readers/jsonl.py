@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from hdedge import limits
+from hdedge.data.cells import to_cells
 from hdedge.data.names import quote, tidy
+from hdedge.data.origin import Origin
 from hdedge.data.readers.source import Source
-from hdedge.data.table import Origin, Table, to_cells
+from hdedge.data.table import Table
 
 
 def read(source: Source) -> Table:
@@ -16,14 +18,18 @@ def read(source: Source) -> Table:
     spellings: dict[str, str] = {}
     for row, record in enumerate(records):
         if not isinstance(record, dict):
-            origin.fail_row(row, f"{quote(json.dumps(record))} is not a JSON object")
+            raise origin.row_error(row, f"{quote(json.dumps(record))} is not a JSON object")
         for key, value in _flatten(record):
             # One row's "Text" is another's "text", unless a row has both.
             name = key if key in columns else spellings.setdefault(key.strip().casefold(), key)
             columns.setdefault(key if row in columns.get(name, ()) else name, {})[row] = value
-    origin.check(limits.TABLE_FEATURES, len(columns))
+    origin.check(limits.COLUMNS, len(columns))
+    if len(columns) * len(records) > max(2**22, 50 * sum(map(len, columns.values()))):
+        raise origin.error(
+            "its objects have few keys in common: save sparse features as svmlight, and labels as lists"
+        )
     cells = [
-        to_cells(tidy(name), [_word(values.get(row)) for row in range(len(records))], origin)
+        to_cells(tidy(_word(name)), [_word(values.get(row)) for row in range(len(records))], origin)
         for key, column in columns.items()
         for name, values in _unpack(key, column)
     ]
@@ -31,24 +37,22 @@ def read(source: Source) -> Table:
 
 
 def _records(source: Source) -> tuple[list[Any], Origin]:
-    lines, origin = source.lines(comment="```")
+    lines, origin = source.lines(comment=("#", "//", "```"))
     if lines and lines[0].lstrip().startswith("[") and lines[-1].rstrip().endswith("]"):
         records = _parse(source.text(), 1, origin)
         return records, Origin(origin.name, range(1, len(records) + 1), "object")
-    return [
-        _parse(line, number, origin) for line, number in zip(lines, origin.lines or [], strict=True)
-    ], origin
+    return [_parse(line, number, origin) for line, number in zip(lines, origin.lines, strict=True)], origin
 
 
 def _parse(text: str, line: int, origin: Origin) -> Any:
     try:
         return json.loads(text, strict=False, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        origin.fail(
+        raise origin.error(
             f"this is not JSON: {error.msg}, at character {error.colno}", line=line + error.lineno - 1
-        )
+        ) from None
     except (RecursionError, ValueError) as error:
-        origin.fail(f"this JSON cannot be read: {error}", line=line)
+        raise origin.error(f"this JSON cannot be read: {error}", line=line) from None
 
 
 def _without_repeats(items: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -89,4 +93,5 @@ def _unpack(name: str, column: dict[int, Any]) -> list[tuple[str, dict[int, Any]
 def _word(value: Any) -> str:
     if isinstance(value, list):
         return json.dumps([str(item) for item in value if item is not None])
-    return "" if value is None else str(value)
+    # JSON can spell half of a surrogate pair, which is no character.
+    return "" if value is None else str(value).encode(errors="replace").decode()

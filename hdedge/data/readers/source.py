@@ -9,7 +9,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from hdedge.data.table import Origin
+from hdedge.data.origin import Origin
 from hdedge.model.schema import Schema
 
 DAMAGE = (EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
@@ -37,7 +37,7 @@ class Source:
             return content.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
-            self.origin.fail("this is not UTF-8 text: save the file as UTF-8", line=line)
+            raise self.origin.error("this is not UTF-8 text: save the file as UTF-8", line=line) from None
 
     def lines(self, comment: str | tuple[str, ...] = ()) -> tuple[list[str], Origin]:
         """The lines that are neither blank nor comments, and their numbers."""
@@ -53,7 +53,7 @@ def open_source(path: Path, schema: Schema | None = None) -> Source:
     try:
         content = path.read_bytes()
     except OSError as error:
-        origin.fail(error.strerror or "it cannot be read")
+        raise origin.error(error.strerror or "it cannot be read") from None
     try:
         if suffix in _UNPACKERS:
             return Source(path, Path(path.stem).suffix.lower(), _UNPACKERS[suffix](content), schema)
@@ -64,5 +64,5 @@ def open_source(path: Path, schema: Schema | None = None) -> Source:
         if len(members) == 1:
             return Source(path, Path(members[0]).suffix.lower(), archive.read(members[0]), schema)
     except DAMAGE as error:
-        origin.fail(f"it is not a whole {suffix} file ({error})")
-    origin.fail(f"it holds {len(members)} files: unpack it, and name the one to read")
+        raise origin.error(f"it is not a whole {suffix} file ({error})") from None
+    raise origin.error(f"it holds {len(members)} files: unpack it, and name the one to read")

@@ -8,10 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hdedge import limits
-from hdedge.data.labels import flag_matrix, from_lists, is_single
+from hdedge.data.labels import Labels, flag_matrix, from_lists, is_single, numbered
 from hdedge.data.names import quote, spell, tidy
+from hdedge.data.origin import Origin
 from hdedge.data.readers.source import Source, open_source
-from hdedge.data.table import Labels, Origin, Table
+from hdedge.data.table import Table
 from hdedge.model.stage import Array
 
 _HEADER = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})\s*")
@@ -23,12 +24,10 @@ _CHUNK_ROWS = 2**12
 
 
 def resembles(head: bytes) -> bool:
-    rows = [row for row in head.splitlines() if row.strip() and not row.startswith(b"#")][:20]
-    pairs = [row for row in rows if re.match(rb"[^:]*?(?:^|\s)(?:qid:\S+\s+)?\d+:[-+.\de]+(?:\s|$)", row)]
-    is_header = bool(rows) and _HEADER.fullmatch(rows[0].decode("utf-8-sig", "replace"))
-    return bool(pairs) and bool(
-        is_header or not re.search(rb"[a-z].*[,;\t ].*[a-z][^:]*$", rows[0].split(b"#")[0])
-    )
+    """Whether rows end in `index:value`, below no header of names, which a table with times would have."""
+    rows = [row for line in head.splitlines()[:100] if (row := line.partition(b"#")[0].strip())]
+    has_pairs = [bool(re.search(rb"(?:^|\s)\d+:[^\s:,;]+$", row)) for row in rows]
+    return any(has_pairs) and (has_pairs[0] or not re.search(rb"[A-Za-z]", rows[0]))
 
 
 def read(source: Source) -> Table:
@@ -60,17 +59,17 @@ def read(source: Source) -> Table:
 
 def _refuse(bad: Array, rows: Array, origin: Origin, problem: str) -> None:
     if bad.any():
-        origin.fail_row(rows[bad.argmax()], problem)
+        raise origin.row_error(rows[bad.argmax()], problem)
 
 
 def _counted_rows(source: Source, lines: list[str], origin: Origin, n_rows: int) -> tuple[list[str], Origin]:
-    """The rows below the header. Blank lines are rows with no label and no feature if the count needs them."""
-    first, *numbers = origin.lines or []
+    """The rows below the header. If the count needs them, blank lines are rows that hold nothing."""
+    first, *numbers = origin.lines
     if len(numbers) == n_rows:
         return lines[1:], replace(origin, lines=numbers)
     below = source.text().removesuffix("\n").split("\n")[first:]
     if len(below) < n_rows or any(map(str.strip, below[n_rows:])):
-        origin.fail(f"the header states {n_rows:,} rows, and there are {len(numbers):,}", line=first)
+        raise origin.error(f"the header states {n_rows:,} rows, and there are {len(numbers):,}", line=first)
     return below[:n_rows], replace(origin, lines=range(first + 1, first + 1 + n_rows))
 
 
@@ -86,12 +85,12 @@ def _split_rows(lines: Sequence[str], origin: Origin) -> tuple[list[list[str]], 
         start = len(line) if colon < 0 else max(line.rfind(" ", 0, colon), line.rfind("\t", 0, colon)) + 1
         if not _PAIRS.fullmatch(line, start):
             bad = next((pair for pair in line[start:].split() if not _PAIR.fullmatch(pair)), line[start:])
-            origin.fail_row(row, f"{quote(bad)} is not index:value")
+            raise origin.row_error(row, f"{quote(bad)} is not index:value")
         labels = [label for label in map(str.strip, line[:start].split(",")) if label]
         for label in labels:
             if label not in spellings:
                 if not _LABEL.fullmatch(label) or not float(label).is_integer():
-                    origin.fail_row(row, f"the label {quote(label)} is not a whole number")
+                    raise origin.row_error(row, f"the label {quote(label)} is not a whole number")
                 spellings[label] = spell(float(label))
         lists.append([spellings[label] for label in labels])
         pairs.append(line[start:])
@@ -119,7 +118,7 @@ def _extent(ids: Array, source: Source) -> tuple[int, int]:
         return lowest, highest + 1 - lowest
     base, width = source.schema.index_base, source.schema.n_features
     if base is None and (highest > width or (lowest == 0) == (highest == width)):
-        source.origin.fail(
+        raise source.origin.error(
             f"its indices do not show whether the model's {width:,} features count from 0 or from 1: "
             "count from 0, and add a first line of three numbers: rows, features, labels"
         )
@@ -131,7 +130,7 @@ def _numbered_labels(lists: Sequence[list[str]], names: list[str], n_labels: int
     ids = np.array([label for labels in lists for label in labels], np.float64)
     _refuse((ids < 0) | (ids >= n_labels), rows, origin, f"a label is not among the header's {n_labels:,}")
     present = flag_matrix(rows, ids.astype(int), (len(lists), n_labels))
-    return Labels(tuple(names or map(str, range(n_labels))), present, None, "positions", is_single(present))
+    return Labels(tuple(names) or numbered(n_labels), present, None, "positions", is_single(present))
 
 
 def _names_beside(source: Source, file_name: str, count: int) -> list[str]:
@@ -139,8 +138,9 @@ def _names_beside(source: Source, file_name: str, count: int) -> list[str]:
     path = source.path.with_name(file_name)
     if path == source.path or not path.is_file():
         return []
-    names = [tidy(line) for line in open_source(path).text().rstrip().split("\n")]
-    if len(names) == len(set(names)) == count:
-        return names
+    lines = open_source(path).text().rstrip("\n").split("\n")
+    for names in (list(map(tidy, lines)), lines):  # words of a vocabulary may differ only in spaces
+        if len(names) == len(set(names)) == count:
+            return names
     source.origin.warn(f"{file_name} is not used, as it does not hold {count:,} different names")
     return []
