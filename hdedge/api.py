@@ -8,14 +8,23 @@ from typing import Any
 
 from hdedge.backends.c.identifiers import library_name
 from hdedge.backends.c.native import NativeModel
-from hdedge.data import match_features
+from hdedge.data import match_features, read_matching
+from hdedge.data.dataset import Dataset
+from hdedge.data.factor_labels import SceneDataset
+from hdedge.factor_runner import FactorRunner
+from hdedge.metrics import evaluate
 from hdedge.model.chain import IntegerModel
+from hdedge.model.factor.stage import Factorization
 from hdedge.model.file import read_model, write_model
 from hdedge.model.stage import Array
 
 
 class Model:
-    """Runs the integer model on the C runtime. `X` is dense, sparse, a DataFrame or texts."""
+    """Runs the integer model on the C runtime. `X` is dense, sparse, a DataFrame or texts.
+
+    A window model answers once for each window. It takes windows by samples by columns, or cuts them
+    from one sample a row, within the groups of a DataFrame that has its group columns.
+    """
 
     def __init__(self, integer: IntegerModel) -> None:
         self.integer = integer
@@ -50,6 +59,18 @@ class Model:
         """What `top_k` gives, and those labels' scores."""
         return self.native.top_k(self._rows(X), k)
 
+    def read(self, path: Path, *, labelled: bool) -> Dataset:
+        """A data file as this model takes it."""
+        if self.factor:
+            return self.factor.read(path, labelled)
+        return read_matching(path, self.integer.schema, labelled=labelled)
+
+    def evaluate(self, dataset: Dataset) -> dict[str, float]:
+        """`eval`'s figures, on what `read` gave."""
+        if self.factor and isinstance(dataset, SceneDataset):
+            return self.factor.evaluate(dataset)
+        return evaluate(self.integer, dataset, self.scores)
+
     def save(self, path: str | PathLike[str]) -> None:
         write_model(self.integer, Path(path))
 
@@ -63,9 +84,15 @@ class Model:
 
     @cached_property
     def native(self) -> NativeModel:
-        return NativeModel(self.integer)
+        return self.factor.native if self.factor else NativeModel(self.integer)
+
+    @cached_property
+    def factor(self) -> FactorRunner | None:
+        stage = self.integer.find(Factorization)
+        return FactorRunner(self.integer, stage) if stage else None
 
     def _rows(self, X: Any) -> Any:
+        X = self.factor.features(X) if self.factor else X
         return self._takes.adapt(match_features(X, self.integer.schema))
 
 

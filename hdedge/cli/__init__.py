@@ -11,7 +11,7 @@ import click
 from hdedge.errors import InputError, TargetError
 
 COMMANDS = (
-    *("demo", "train", "eval", "predict", "inspect"),
+    *("demo", "train", "eval", "predict", "inspect", "factor"),
     *("export", "parity", "bench", "flash", "targets", "setup-pi"),
 )
 

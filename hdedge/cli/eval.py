@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
-from hdedge.cli.common import FILE, json_option, print_json, print_table
+from hdedge.cli.common import DATA, FILE, json_option, print_json, print_table
 
 
 @click.command("eval")
 @click.argument("model_path", metavar="MODEL", type=FILE)
-@click.argument("data", type=FILE)
+@click.argument("data", type=DATA)
 @click.option(
     "--report",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -23,14 +23,12 @@ def command(model_path: Path, data: Path, report: Path | None, as_json: bool) ->
       hdedge eval scene.hdm scene-test.arff.gz --report scene.html
     """
     from hdedge.api import load
-    from hdedge.data import read_matching
-    from hdedge.metrics import evaluate
 
     if report and report.exists() and any(map(report.samefile, (model_path, data))):
         raise click.BadParameter("it would overwrite an input", param_hint="--report")
     model = load(model_path)
-    dataset = read_matching(data, model.integer.schema, labelled=True)
-    metrics = evaluate(model.integer, dataset, model.scores)
+    dataset = model.read(data, labelled=True)
+    metrics = model.evaluate(dataset)
     if report:
         from hdedge.report import report_page
         from hdedge.storage import write_atomically

@@ -30,9 +30,20 @@ def command(model_path: Path, as_json: bool) -> None:
             **summary
         )
     )
+    if "classes" in summary:
+        click.echo(
+            f"Scenes of up to {summary['max_objects']}, with the classes {', '.join(summary['classes'])}\n"
+        )
     keys = ("kind", "takes", "gives", "bytes")
     print_table(("stage", *keys[1:]), ([stage[key] for key in keys] for stage in summary["stages"]))
     click.echo()
+    if "window" in summary:
+        groups = ", ".join(summary["groups"]) or "no column"
+        click.echo(f"Windows of {summary['window']} samples, every {summary['hop']}, grouped by {groups}\n")
+        print_table(
+            ("column", "statistics"), ((key, ", ".join(own)) for key, own in summary["statistics"].items())
+        )
+        click.echo()
     labels, thresholds = summary["labels"][:_MOST_LABELS_SHOWN], summary.get("thresholds")
     if thresholds:
         print_table(("label", "threshold"), zip(labels, thresholds, strict=False))

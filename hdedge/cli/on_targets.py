@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hdedge.cli.common import FILE, FOLDER, json_option
+from hdedge.cli.common import DATA, FOLDER, json_option
 
 if TYPE_CHECKING:
     from hdedge.model.chain import IntegerModel
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _OPTIONS = (
     click.argument("folder", metavar="DIR", type=FOLDER),
-    click.option("--data", type=FILE, help="Real rows to run. Labels are not needed."),
+    click.option("--data", type=DATA, help="Real rows to run. Labels are not needed."),
     click.option(
         "--target", "names", multiple=True, metavar="TARGET", help="Repeatable; see `hdedge targets`."
     ),
@@ -33,8 +33,8 @@ def target_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def read_rows(model: "IntegerModel", data: Path | None, *, made_up: bool) -> "Rows":
-    from hdedge.data import read_matching
+    from hdedge.api import Model
     from hdedge.targets.rows import rows_for
 
-    real = read_matching(data, model.schema, labelled=False).features if data else None
+    real = Model(model).read(data, labelled=False).features if data else None
     return rows_for(model, real, made_up=made_up)

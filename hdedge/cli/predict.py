@@ -1,5 +1,6 @@
 import csv
 import json
+import operator
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hdedge.cli.common import FILE, json_option
+from hdedge.cli.common import DATA, FILE, json_option
 
 if TYPE_CHECKING:
     from hdedge.api import Model
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command("predict")
 @click.argument("model_path", metavar="MODEL", type=FILE)
-@click.argument("data", type=FILE)
+@click.argument("data", type=DATA)
 @click.option(
     "--top-k", type=click.IntRange(1), metavar="K", help="The best K labels, in place of the decision."
 )
@@ -26,28 +27,30 @@ if TYPE_CHECKING:
 def command(model_path: Path, data: Path, top_k: int | None, with_scores: bool, as_json: bool) -> None:
     """Print each row's labels, one row a line.
 
+    A window model answers once for each window. With --json, `start` is its first sample's row, from 0.
+
     \b
     Example:
       hdedge predict scene.hdm scene-test.arff.gz --top-k 2 --scores --json
     """
     from hdedge.api import load
-    from hdedge.data import read_matching
     from hdedge.metrics import batches
 
     model = load(model_path)
-    dataset = read_matching(data, model.integer.schema, labelled=False)
+    dataset = model.read(data, labelled=False)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     for rows in batches(len(dataset), max(model.integer.n_scores, model.integer.schema.n_features // 64)):
-        for answer in _answers(model, dataset.features[rows], top_k, with_scores):
+        answers = _answers(model, dataset.features[rows], top_k, with_scores)
+        if model.factor and as_json:
+            answers = map(operator.or_, answers, model.factor.details(dataset, rows))
+        for answer in answers:
             if as_json:
                 sys.stdout.write(json.dumps(answer) + "\n")
             else:
                 writer.writerow([*answer["labels"], *answer.get("scores", ())])
 
 
-def _answers(
-    model: "Model", features: Any, top_k: int | None, with_scores: bool
-) -> Iterator[dict[str, list[Any]]]:
+def _answers(model: "Model", features: Any, top_k: int | None, with_scores: bool) -> Iterator[dict[str, Any]]:
     if top_k:
         best, scores = model.ranking(features, top_k)
         labels = best.tolist()
@@ -56,5 +59,7 @@ def _answers(
         if with_scores:
             scores = model.scores(features)
     for row, positions in enumerate(labels):
-        answer = {"labels": [model.labels[position] for position in positions]}
+        answer: dict[str, Any] = {"labels": [model.labels[position] for position in positions]}
+        if model.integer.schema.window:
+            answer["start"] = int(features.starts[row])
         yield answer | {"scores": scores[row].tolist()} if with_scores else answer

@@ -9,21 +9,27 @@ from hdedge.model.centroids import Centroids
 from hdedge.model.convhd import ConvBlock
 from hdedge.model.decisions import LabelSets, Thresholds
 from hdedge.model.encoders import Bundling, Projection
+from hdedge.model.factor.backbone import Backbone
+from hdedge.model.factor.stage import Factorization
+from hdedge.model.factor.taxonomy import Taxonomy
 from hdedge.model.footprint import constant_bytes
 from hdedge.model.inputs import Sparse, Table, Text
 from hdedge.model.schema import Schema
 from hdedge.model.stage import Array, Stage, require
+from hdedge.model.window import Window
 
 STAGES: tuple[type[Stage], ...] = (
     Text,
     Sparse,
     Table,
+    Window,
     Bundling,
     Projection,
     ConvBlock,
     Centroids,
     Thresholds,
     LabelSets,
+    Factorization,
 )
 """Every kind of stage, in the order that they take in a chain. Only blocks repeat."""
 
@@ -36,6 +42,8 @@ class IntegerModel:
     recipe: str
     schema: Schema
     stages: tuple[Stage, ...]
+    backbone: Backbone | None = None
+    """For images: a float network that gives the features. It runs in ONNX alone."""
 
     def __post_init__(self) -> None:
         require(self.stages, "there is no stage")
@@ -46,13 +54,22 @@ class IntegerModel:
             fits = earlier.gives == later.takes and (in_order or repeats)
             require(fits, f"{later.kind} cannot follow {earlier.kind}")
         first, last = self.stages[0].takes, self.stages[-1].gives
-        if last.kind == "labels":
-            require(first.kind in ("features", "sparse", "text"), "there is no input stage")
+        require(first.kind in ("features", "windows", "sparse", "text"), "there is no input stage")
+        if self.find(Centroids):
             require(self.find(Projection) or self.find(Bundling), "there is no encoder")
         require(last.kind in ("labels", "objects"), "there is no decision")
         require(first.width == self.schema.n_features, "the input stage and the columns differ in number")
+        window = self.find(Window)
+        cut = (window.length, window.hop) if window else (0, 0)
+        require(cut == (self.schema.window, self.schema.hop), "the input stage and the data differ in window")
         require(len(self.schema.columns) in (0, first.width), "some features have no column")
         require(last.width == len(self.schema.labels), "the decision and the labels differ in number")
+        if factorization := self.find(Factorization):
+            require(factorization.from_scores or len(self.stages) == 2, "an encoder has no centroids")
+            Taxonomy.from_labels(self.schema.labels).check(factorization.codebook)
+        if self.backbone:
+            require(factorization and not factorization.from_scores, "a backbone has no place here")
+            self.backbone.check(factorization.codebook.n_classes if factorization else 0, first.width)
 
     def find(self, kind: type[S]) -> S | None:
         return next((stage for stage in self.stages if isinstance(stage, kind)), None)
@@ -84,4 +101,4 @@ class IntegerModel:
         """The reference: what the decision is given, for rows in the form that the first stage takes."""
         for stage in self.stages[:-1]:
             rows = stage.apply(rows)
-        return rows
+        return rows.astype("int32", copy=False)

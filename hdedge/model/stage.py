@@ -30,6 +30,7 @@ class Port:
     | kind     | in the reference                                         |
     |----------|----------------------------------------------------------|
     | features | float32, rows by width; NaN is missing                   |
+    | windows  | float32, rows by samples by width: an array or `Windows` |
     | text     | a sequence of `bytes`                                    |
     | sparse   | float32 CSR, rows by width                               |
     | amounts  | int32 CSR, rows by width, within +-255                   |

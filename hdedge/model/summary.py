@@ -6,9 +6,12 @@ from typing import Any
 from hdedge.model.chain import IntegerModel
 from hdedge.model.decisions import Thresholds
 from hdedge.model.encoders import Bundling, Projection
+from hdedge.model.factor.stage import Factorization
+from hdedge.model.factor.taxonomy import Taxonomy
 from hdedge.model.file import FORMAT_VERSION, identity
 from hdedge.model.footprint import constant_bytes
 from hdedge.model.stage import Port
+from hdedge.model.window import describe_window
 
 
 def summarize(model: IntegerModel) -> dict[str, Any]:
@@ -34,7 +37,19 @@ def summarize(model: IntegerModel) -> dict[str, Any]:
         "n_features": model.schema.n_features,
         "features": [asdict(column) for column in model.schema.columns],
         "labels": list(model.schema.labels),
+        **describe_window(model.stages[0], model.schema),
         **({"thresholds": thresholds.threshold.tolist()} if thresholds else {}),
+        **_factorization(model),
+    }
+
+
+def _factorization(model: IntegerModel) -> dict[str, Any]:
+    if not (stage := model.find(Factorization)):
+        return {}
+    return {
+        "classes": list(Taxonomy.from_labels(model.schema.labels).classes),
+        "max_objects": stage.max_objects,
+        "backbone_bytes": constant_bytes(model.backbone),
     }
 
 

@@ -23,6 +23,7 @@ _OWNERS = {
     "sums": ("bundling",),
     "query": ("projection", "bundling"),
     "signals": ("convhd",),
+    "factor": ("factorization",),
     "signs": ("centroids",),
 }
 

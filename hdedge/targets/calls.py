@@ -15,6 +15,7 @@ from hdedge.model.file import identity
 from hdedge.targets.expectations import expected_calls
 from hdedge.targets.rows import Rows
 from hdedge.targets.target import Verdict, first_difference
+from hdedge.targets.window import window_calls
 
 Exchange = Callable[[Sequence[bytes]], list[bytes]]
 """Runs requests in order, and returns their responses."""
@@ -37,7 +38,7 @@ def request_bytes(rows: Rows) -> int:
     """A size of request buffer that holds any of these rows, in any form."""
     if isinstance(rows.features, list):
         return 64 + max(map(len, rows.features))
-    return 64 + 8 * min(rows.features.shape[1], limits.TABLE_FEATURES.most)
+    return 64 + 8 * min(rows.features.shape[-1], limits.TABLE_FEATURES.most) * (rows.model.schema.window or 1)
 
 
 def greet(bundle: Bundle, exchange: Exchange) -> Greeting:
@@ -57,7 +58,7 @@ def check_calls(target_name: str, bundle: Bundle, rows: Rows, exchange: Exchange
     greeting, own = greet(bundle, exchange), identity(bundle.model)
     if greeting.identity != own:
         return Verdict(target_name, 0, 1, greeting.kernel, f"it holds model {greeting.identity}, not {own}")
-    calls = expected_calls(rows)
+    calls = [*expected_calls(rows), *window_calls(rows)]
     # A board's buffer may be too small for a long row, which then does not count as checked.
     pairs = zip(calls, messages_for(bundle, calls), strict=True)
     sent = [(call, message) for call, message in pairs if len(message.request) <= greeting.request_bytes]

@@ -8,8 +8,11 @@ import numpy as np
 from hdedge.backends.c.probe import Call
 from hdedge.model.chain import IntegerModel
 from hdedge.model.decisions import Decision
+from hdedge.model.factor.stage import Factorization
 from hdedge.model.inputs import Sparse, Table, Text
 from hdedge.model.stage import Array
+from hdedge.model.window import Window
+from hdedge.targets.factor_checks import decode_calls, encode_calls
 from hdedge.targets.rows import Rows, spread
 
 Arguments = Callable[[int], tuple[Array | int, ...]]
@@ -48,6 +51,7 @@ FORMS: dict[type, Callable[[Any, Any], dict[str, Arguments]]] = {
     Table: _table_forms,
     Sparse: _sparse_forms,
     Text: _text_forms,
+    Window: lambda window, rows: {"": lambda row: (rows[row],)},
 }
 """By the type of a model's first stage: each form's suffix and arguments, the raw one first."""
 
@@ -75,6 +79,8 @@ def row_calls(rows: Rows) -> Iterator[Call]:
             inputs = forms[suffix](row)
             for answer in answers if row in sample else answers[:2]:
                 yield answer_call(rows, row, answer, suffix, inputs, _TOP_K[row % len(_TOP_K)])
+            if isinstance(last, Factorization):
+                yield from decode_calls(last, rows.scores[row : row + 1], row, suffix, inputs, row in sample)
         if isinstance(first, Table) and (row in sample or rows.origins[row] < 0):
             yield Call("quantize", (*forms[""](row), *forms["_quantized"](row)), 0, row)
 
@@ -88,6 +94,8 @@ def model_calls(model: IntegerModel) -> Iterator[Call]:
         yield Call("label_name", (label, np.frombuffer(name + b"\0", np.uint8), len(name) + 1), len(name))
     yield Call("label_name", (0, nothing, 0), ERROR_ARGUMENT)
     yield Call("label_name", (len(labels), nothing, 1), ERROR_ARGUMENT)
+    if stage := model.find(Factorization):
+        yield from encode_calls(stage, ERROR_ARGUMENT)
     if isinstance(model.stages[0], Sparse):
         beyond = np.array([model.stages[0].n_features], np.uint32)
         yield Call("scores_sparse", (beyond, np.ones(1, np.float32), 1, nothing), ERROR_ARGUMENT)

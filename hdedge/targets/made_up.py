@@ -10,8 +10,11 @@ from scipy.sparse import csr_array
 from hdedge.data.dataset import Features
 from hdedge.model.chain import IntegerModel
 from hdedge.model.encoders import Projection
+from hdedge.model.factor.stage import Factorization
 from hdedge.model.inputs import Role, Sparse, Table, Text
 from hdedge.model.stage import VECTOR_LIMIT, Array
+from hdedge.model.window import SAMPLE_LIMIT, Window
+from hdedge.targets.factor_checks import hard_vectors, typical_vectors
 
 _LARGEST = np.finfo(np.float32).max
 EXTREMES = np.array(
@@ -42,6 +45,14 @@ _TRIES = 16
 
 def made_up_rows(model: IntegerModel) -> Features:
     return MAKERS[type(model.stages[0])](model, model.stages[0], np.random.default_rng(0))
+
+
+def timing_rows(model: IntegerModel) -> Features:
+    """Made-up rows that cost what real ones do. A factorization takes far longer over noise than over a scene."""
+    table, stage = model.find(Table), model.find(Factorization)
+    if table and stage and not stage.from_scores:
+        return raw_values(typical_vectors(stage), table.shift)
+    return made_up_rows(model)
 
 
 def raw_values(steps: Array | int, shift: Array, zero: Array | int = 0) -> Array:
@@ -81,7 +92,13 @@ def steered_inputs(projection: Projection, rng: Generator) -> Array:
 
 def _table_rows(model: IntegerModel, table: Table, rng: Generator) -> Array:
     width, projection = table.source.size, model.find(Projection)
-    assert projection is not None
+    if projection is None:  # the features are a factorization's vector
+        stage = model.stages[-1]
+        assert isinstance(stage, Factorization)
+        edges = _either_side(raw_values(_cycle(_BOUNDARIES, width)[:1], table.shift))
+        return np.concatenate(
+            [raw_values(hard_vectors(stage, rng), table.shift), *edges, _cycle(EXTREMES, width)[:1]]
+        )
     numbers, categories = table.role == Role.NUMBER, np.flatnonzero(table.role == Role.CATEGORY)
 
     def rows(values: Array) -> Array:
@@ -111,6 +128,22 @@ def _table_rows(model: IntegerModel, table: Table, rng: Generator) -> Array:
     )
     steered = rows(from_steps(steered_inputs(projection, rng)))
     return np.concatenate([ordinary, *edges, sprinkled, *extremes, largest_sums, steered])
+
+
+def _window_rows(model: IntegerModel, window: Window, rng: Generator) -> Array:
+    """Skewed, noisy waves of every size and pitch; then flat, spiked and full-scale ones, and extremes."""
+    length, time = window.length, np.arange(window.length)[:, None]
+    each = (int(np.clip(_MOST_CELLS // (4 * length * window.n_features), 8, 160)), 1, window.source.size)
+    waves = np.sin(time * np.pi * length ** -rng.random((each[0], 1, 1)) + rng.uniform(0, 7, each))
+    waves += rng.normal(0, 0.3, each) * waves**2 + rng.normal(0, 1, waves.shape) * rng.random(each) ** 2
+    steps = np.rint(2 * (rng.normal(0, 3000, each) + waves * 2 ** rng.uniform(0, 14, each))) / 2
+    signs = [np.ones_like(time), -np.ones_like(time), (-1) ** time, 1 - 2 * (time < length // 2), time == 1]
+    steps[: len(signs)] = np.array(signs) * (SAMPLE_LIMIT + 0.5)
+    rows = np.zeros((len(steps), length, window.n_features), np.float32)
+    rows[..., window.source] = raw_values(steps, window.shift, window.zero)
+    sprinkled = np.where(rng.random(rows[-8:].shape) < 0.1, rng.choice(EXTREMES, rows[-8:].shape), rows[-8:])
+    extremes = np.broadcast_to(_cycle(EXTREMES, window.n_features)[:, None], (EXTREMES.size, *rows.shape[1:]))
+    return np.concatenate([rows, *_either_side(rows[-4:])[::2], sprinkled, extremes])
 
 
 def _item_groups(count: int, rng: Generator) -> list[Array]:
@@ -152,5 +185,6 @@ MAKERS: dict[type, Callable[[IntegerModel, Any, Generator], Features]] = {
     Table: _table_rows,
     Sparse: _sparse_rows,
     Text: _text_rows,
+    Window: _window_rows,
 }
 """By the type of a model's first stage."""

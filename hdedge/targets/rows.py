@@ -9,7 +9,7 @@ from scipy import sparse
 from hdedge.data.dataset import Features, take_rows
 from hdedge.model.chain import IntegerModel
 from hdedge.model.stage import Array
-from hdedge.targets.made_up import made_up_rows
+from hdedge.targets.made_up import made_up_rows, timing_rows
 
 _MOST_SCORES = 20_000_000  # held in memory at once
 _FEWEST_ROWS = 4
@@ -58,7 +58,7 @@ def spread(items: Array, count: int) -> Array:
 
 def rows_for(model: IntegerModel, real: Features | None = None, *, made_up: bool = True) -> Rows:
     parts = [(model.stages[0].takes.adapt(real), 1)] if real is not None else []
-    parts += [(made_up_rows(model), -1)] if made_up or real is None else []
+    parts += [((made_up_rows if made_up else timing_rows)(model), -1)] if made_up or real is None else []
     origins = np.concatenate([sign * np.arange(1, _count(part) + 1) for part, sign in parts])
     return Rows(model, _join([part for part, _ in parts]), origins)
 

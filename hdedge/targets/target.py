@@ -1,6 +1,6 @@
 """A place where a bundle can run, and what a check there finds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from hdedge.backends.bundle import Bundle
 from hdedge.model.chain import IntegerModel
+from hdedge.model.factor.stage import Factorization
 from hdedge.model.stage import Array
+from hdedge.targets.factor_checks import graph_outputs
 from hdedge.targets.rows import Rows
 
 
@@ -61,11 +63,18 @@ def first_difference(name: str, got: Array, expected: Array) -> str | None:
 
 
 def compare_outputs(
-    target_name: str, model: IntegerModel, rows: Rows, scores: Array, labels: Array | None, kernel: str
+    target_name: str, model: IntegerModel, rows: Rows, given: Mapping[str, Array], kernel: str
 ) -> Verdict:
     """Judge the outputs of a graph runtime, which gives all rows' at once."""
-    outputs = [("scores", scores, rows.scores)]
-    outputs += [] if labels is None else [("labels", labels, model.stages[-1].apply(rows.scores))]
+    last = model.stages[-1]
+    answers = (
+        graph_outputs(last, rows.scores)
+        if isinstance(last, Factorization)
+        else {"labels": last.apply(rows.scores)}
+    )
+    outputs = [
+        (name, given.get(name, np.empty(0)), one) for name, one in {"scores": rows.scores, **answers}.items()
+    ]
     wrong = np.zeros(len(rows), bool)
     for name, got, expected in outputs:
         if got.shape != expected.shape:

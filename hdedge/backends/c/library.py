@@ -26,6 +26,15 @@ class Function:
 
 
 @dataclass(frozen=True)
+class Answer:
+    name: str
+    doc: str
+    parameters: tuple[Parameter, ...]
+    call: str
+    """The entry's result, once the query is in the workspace."""
+
+
+@dataclass(frozen=True)
 class Buffer:
     """A member of the workspace. All are arrays of 32-bit words, so that all are aligned."""
 

@@ -1,28 +1,25 @@
 """An integer model as a C library: each form of input, times each kind of answer."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from hdedge.backends.c import factor_entries
 from hdedge.backends.c.forms import FEATURES, INTAKES, QUERY, Form, Intake
-from hdedge.backends.c.library import Function, Library, Macro, Parameter, workspace_parameter
+from hdedge.backends.c.library import Answer, Function, Library, Macro, Parameter, workspace_parameter
 from hdedge.backends.c.schema_constants import schema_library
+from hdedge.backends.c.window import stream_library, window_intake
 from hdedge.backends.c.workspace import has_one_bit_query, workspace_buffers
 from hdedge.model.bits import seeded_words
 from hdedge.model.chain import IntegerModel
 from hdedge.model.convhd import ConvBlock
 from hdedge.model.decisions import Decision
+from hdedge.model.factor.stage import Factorization
+from hdedge.model.factor.taxonomy import Taxonomy
 from hdedge.model.inputs import Table
-
-
-@dataclass(frozen=True)
-class Answer:
-    name: str
-    doc: str
-    parameters: tuple[Parameter, ...]
-    call: str
-    """The entry's result, once the query is in the workspace."""
-
+from hdedge.model.window import Window
 
 _QUANTIZE = Function(
     "quantize",
@@ -33,7 +30,10 @@ _QUANTIZE = Function(
 
 
 def lower(model: IntegerModel, name: str) -> Library:
-    return _stages(model) + _entries(model, name) + schema_library(model.schema)
+    names = schema_library(model.schema)
+    if stage := model.find(Factorization):
+        names = factor_entries.factor_library(stage, Taxonomy.from_labels(model.schema.labels), name, names)
+    return _stages(model) + stream_library(name, model.find(Window)) + _entries(model, name) + names
 
 
 def _constant_name(model: IntegerModel, position: int) -> str:
@@ -82,6 +82,8 @@ def _answers(model: IntegerModel) -> tuple[Answer, ...]:
         ),
         f"hd_{decision}_top_k(&hd_model_{decision}, {scoring}, k, labels, scores)",
     )
+    if stage := model.find(Factorization):
+        return factor_entries.answers(stage, scoring, predict, top_k, scores)
     return predict, top_k, scores
 
 
@@ -95,7 +97,7 @@ def _query_helper(model: IntegerModel, name: str, form: Form) -> Function:
                 "(int8_t *)workspace->signals, sizeof workspace->signals",
             )
             finish += [f"HD_TRACE({position});", f"hd_convhd_apply(&hd_model_{block}, {QUERY}, {room});"]
-    finish.append(f"HD_TRACE({len(model.stages) - 2});")
+    finish.append(f"HD_TRACE({max(len(model.stages) - 2, 1)});")
     if has_one_bit_query(model):
         finish.append(f"hd_pack_signs({QUERY}, {model.dim}, workspace->signs);")
     body = (
@@ -124,6 +126,9 @@ def _entry(name: str, form: Form, answer: Answer) -> Function:
 
 
 def _self_test(model: IntegerModel, intake: Intake) -> tuple[Form, Answer]:
+    if stage := model.find(Factorization):
+        test = factor_entries.self_test(stage, scoring_arguments(model), model.scores(intake.example))
+        return Form("_test", "", (), intake.encode_example), test
     scores = model.scores(intake.example)[0].astype(np.uint32)
     expected = (scores * (seeded_words(1, np.arange(scores.size)) | 1)).sum(dtype=np.uint32)
     answer = Answer(
@@ -136,7 +141,10 @@ def _self_test(model: IntegerModel, intake: Intake) -> tuple[Form, Answer]:
 
 
 def _entries(model: IntegerModel, name: str) -> Library:
-    intake = INTAKES[type(model.stages[0])](model.stages[0])
+    intakes: dict[type, Callable[[Any], Intake]] = INTAKES | {Window: partial(window_intake, name)}
+    if (stage := model.find(Factorization)) and not stage.from_scores:
+        intake = factor_entries.without_encoder(intake)
+    intake = intakes[type(model.stages[0])](model.stages[0])
     test = _self_test(model, intake)
     pairs = [(form, answer) for form in intake.forms for answer in _answers(model)]
     return Library(

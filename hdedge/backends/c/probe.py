@@ -15,6 +15,7 @@ from hdedge.backends.c.library import Library
 from hdedge.backends.c.lowering import lower
 from hdedge.backends.templates import render
 from hdedge.model.chain import IntegerModel
+from hdedge.model.factor.stage import Factorization
 from hdedge.model.stage import Array
 
 GREETING_BYTES = 64
@@ -74,13 +75,16 @@ def response_bytes(model: IntegerModel) -> int:
     longest_name = max((len(label.encode()) for label in labels), default=0)
     inputs = model.stages[0].gives.width if model.stages[0].gives.kind == "vector" else 0
     longest = max(4 * model.n_scores, len(labels), 8 * min(len(labels), 8), inputs, longest_name)
+    if stage := model.find(Factorization):  # the objects' items, and how well they explain the vector
+        longest = max(longest, 4 * stage.max_objects * stage.codebook.n_classes + 8)
     return max(GREETING_BYTES, (longest + 24) // 4 * 4)
 
 
 def probe_files(model: IntegerModel, name: str, capacity: int | None = None) -> dict[str, str]:
     """`probe.h` and `probe.c`. By default a request holds a dense row, or 512 slots, or 4 KB of text."""
     library, port = lower(model, name), model.stages[0].takes
-    row_bytes = {"sparse": 8 * min(port.width, _SLOTS), "text": 8 * _SLOTS}.get(port.kind, 4 * port.width)
+    dense_bytes = 4 * port.width * (model.schema.window or 1)
+    row_bytes = {"sparse": 8 * min(port.width, _SLOTS), "text": 8 * _SLOTS}.get(port.kind, dense_bytes)
     context = {
         "name": name,
         "NAME": name.upper(),
