@@ -48,7 +48,7 @@ def made_up_rows(model: IntegerModel) -> Features:
 
 
 def timing_rows(model: IntegerModel) -> Features:
-    """Made-up rows that cost what real ones do. A factorization takes far longer over noise than over a scene."""
+    """Made-up rows that cost what real ones do. Noise takes far longer to factorize than a scene."""
     table, stage = model.find(Table), model.find(Factorization)
     if table and stage and not stage.from_scores:
         return raw_values(typical_vectors(stage), table.shift)

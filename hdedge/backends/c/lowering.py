@@ -142,9 +142,9 @@ def _self_test(model: IntegerModel, intake: Intake) -> tuple[Form, Answer]:
 
 def _entries(model: IntegerModel, name: str) -> Library:
     intakes: dict[type, Callable[[Any], Intake]] = INTAKES | {Window: partial(window_intake, name)}
+    intake = intakes[type(model.stages[0])](model.stages[0])
     if (stage := model.find(Factorization)) and not stage.from_scores:
         intake = factor_entries.without_encoder(intake)
-    intake = intakes[type(model.stages[0])](model.stages[0])
     test = _self_test(model, intake)
     pairs = [(form, answer) for form in intake.forms for answer in _answers(model)]
     return Library(
