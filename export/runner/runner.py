@@ -10,7 +10,8 @@ From a shell, with one line of JSON out for each row in:
     python runner.py rows.csv --top-k 3
 
 A text model reads one text a line. Any other reads comma-separated values, under a header if its
-features have names, or lines of `index:value` pairs as in svmlight files.
+features have names, or lines of `index:value` pairs as in svmlight files. A window model reads
+one sample a line, and answers once for each window.
 """
 
 import argparse
@@ -22,10 +23,10 @@ import os
 import re
 import runpy
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, BinaryIO
@@ -49,6 +50,7 @@ class Classifier:
     Features: an array of rows by features in the order of `columns`, a SciPy sparse matrix, or a
               `{position: value}` for each row, in which any other feature is 0. NaN is missing, and a
               nominal value is its position in `categories[column]`.
+    Windows:  an array of rows by `window` samples by features.
     Text:     a `str` or `bytes` for each row.
     """
 
@@ -65,6 +67,10 @@ class Classifier:
         self.columns: list[str] = self._facts.get("columns", [])
         self.categories: dict[str, list[str]] = self._facts.get("categories", {})
         self.index_base: int | None = self._facts.get("index_base")  # of the svmlight file that trained it
+        self.window: int = self._facts.get("window", 0)
+        self.hop: int = self._facts.get("hop", 0)
+        self.groups: list[str] = self._facts.get("groups", [])  # no window crosses a change in these columns
+        self._row_shape = (self.window, self.n_features) if self.window else (self.n_features,)
         self._outputs = [output.name for output in self.session.get_outputs()]
         self._vocabulary = {word: place for place, word in enumerate(self._facts.get("hashes", ()))}
 
@@ -77,7 +83,7 @@ class Classifier:
 
     def top_k(self, rows: Any, k: int = 5) -> list[list[str]]:
         """The best `k` labels of each row, best first."""
-        return self.names(self.ranked(self.scores(rows))[:, :k])
+        return self.names(self.ranked(self.run(rows))[:, :k])
 
     def run(self, rows: Any) -> Outputs:
         """All of the graph's outputs."""
@@ -92,8 +98,9 @@ class Classifier:
             batch = rows[start : start + ROWS_AT_ONCE]
             yield from _padded(batch) if isinstance(batch, list) else [{"features": batch}]
 
-    def ranked(self, scores: np.ndarray) -> np.ndarray:
+    def ranked(self, outputs: Outputs) -> np.ndarray:
         """Each row's label positions, best first. A label ranks by the best label set that holds it."""
+        scores = outputs.get("holders", outputs["scores"])  # in a FactorHD model, how many objects have it
         if "label_sets" in self._facts:
             by_set, scores = scores, np.full((len(scores), len(self.labels)), -(2**31 - 1), np.int32)
             for place, members in enumerate(self._facts["label_sets"]):
@@ -106,8 +113,8 @@ class Classifier:
     def _table(self, rows: Any) -> np.ndarray:
         if self.columns and hasattr(rows, "columns"):  # a data frame
             rows = rows[self.columns]
-        if _are_mappings(rows):
-            table = np.zeros((len(rows), self.n_features), np.float32)
+        if _are_mappings(rows) and not (self.window and rows):  # an empty list too
+            table = np.zeros((len(rows), *self._row_shape), np.float32)
             for dense, row in zip(table, rows, strict=True):
                 dense[list(_checked(row, self.n_features))] = _float32(list(row.values()))
             return table
@@ -132,8 +139,9 @@ class Classifier:
         return [_beside("tokenizer").count_words(text, self._vocabulary, prefix, max_words) for text in raw]
 
     def _check_shape(self, shape: tuple[int, ...]) -> None:
-        if shape[1:] != (self.n_features,):
-            raise ValueError(f"expected rows by {self.n_features} features, not the shape {shape}")
+        if shape[1:] != self._row_shape:
+            sizes = " samples by ".join(map(str, self._row_shape))
+            raise ValueError(f"expected rows by {sizes} features, not the shape {shape}")
 
 
 def _only_model() -> Path:
@@ -214,9 +222,10 @@ def _pairs(classifier: Classifier, line: str) -> Mapping[int, float]:
     return _checked(row, classifier.n_features)
 
 
-def _table_rows(classifier: Classifier, records: Iterator[list[str]]) -> Iterator[list[float]]:
+def _table_rows(classifier: Classifier, records: Iterator[list[str]]) -> Iterator[list[Any]]:
     names, width = _beside("names"), classifier.n_features
     cells = [(place, _cell_reader([])) for place in range(width)]
+    groups = []
     if classifier.columns:
         header = [names.tidy(name) for name in next(records, [])]
         places, counts, width = names.positions(classifier.columns, header), Counter(header), len(header)
@@ -225,10 +234,24 @@ def _table_rows(classifier: Classifier, records: Iterator[list[str]]) -> Iterato
                 raise ValueError(f"the header needs the column {column!r} once, with commas between columns")
         readers = (_cell_reader(classifier.categories.get(column, [])) for column in classifier.columns)
         cells = list(zip(places, readers, strict=True))
-    for record in records:
+        groups = [place for place in names.positions(classifier.groups, header) if place >= 0]
+
+    def group_and_row(record: list[str]) -> tuple[list[str], list[float]]:
         if len(record) != width:
             raise ValueError(f"expected {width} cells, not {len(record)}")
-        yield [read(record[place]) for place, read in cells]
+        return [names.fold(record[place]) for place in groups], [read(record[place]) for place, read in cells]
+
+    for _, run in groupby(map(group_and_row, records), lambda pair: pair[0]):
+        rows = (row for _, row in run)
+        yield from _windows(rows, classifier.window, classifier.hop) if classifier.window else rows
+
+
+def _windows(samples: Iterable[list[float]], length: int, hop: int) -> Iterator[list[list[float]]]:
+    latest: deque[list[float]] = deque(maxlen=length)
+    for start, sample in enumerate(samples, 1 - length):
+        latest.append(sample)
+        if start >= 0 and start % hop == 0:
+            yield list(latest)
 
 
 def _cell_reader(categories: list[str]) -> Callable[[str], float]:
@@ -253,9 +276,7 @@ def _cell_reader(categories: list[str]) -> Callable[[str], float]:
 
 def _answers(classifier: Classifier, rows: list[Any], top_k: int | None, scores: bool) -> Iterator[str]:
     outputs = classifier.run(rows)
-    chosen = (
-        classifier.ranked(outputs["scores"])[:, :top_k] if top_k else map(np.flatnonzero, outputs["labels"])
-    )
+    chosen = classifier.ranked(outputs)[:, :top_k] if top_k else map(np.flatnonzero, outputs["labels"])
     for labels, row in zip(classifier.names(chosen), outputs["scores"], strict=True):
         yield json.dumps({"labels": labels, **({"scores": row.tolist()} if scores else {})})
 

@@ -25,11 +25,14 @@ class Onnxruntime:
     """Goes through the bundle's own runner and tokenizer, so that they are checked too."""
 
     def __init__(self, model: Path) -> None:
-        self.classifier = runpy.run_path(str(model.with_name("runner.py")))["Classifier"](model, threads=1)
+        classifier = runpy.run_path(str(model.with_name("runner.py")))["Classifier"]
+        self.classifier, by_paper = classifier(model, threads=1), model.parent / "paper" / model.name
+        self.by_paper = classifier(by_paper, threads=1) if by_paper.exists() else None
         self.kernel = f"onnxruntime {import_module('onnxruntime').__version__}"
 
     def run(self, rows: Any) -> dict[str, np.ndarray]:
-        return self.classifier.run(rows)
+        further = self.by_paper.run(rows) if self.by_paper else {}
+        return self.classifier.run(rows) | {f"paper_{name}": one for name, one in further.items()}
 
     def one_row(self, row: Any) -> Callable[[], object]:
         inputs = next(self.classifier.batches(row))

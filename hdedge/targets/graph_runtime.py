@@ -49,8 +49,7 @@ class GraphRuntime:
 
     def check(self, bundle: Bundle, rows: Rows, python: Sequence[str]) -> Verdict:
         result = self._work("check", bundle, rows.features, python)
-        scores, labels = result["scores"], result.get("labels")
-        return compare_outputs(self.name, bundle.model, rows, scores, labels, str(result["kernel"]))
+        return compare_outputs(self.name, bundle.model, rows, result, str(result["kernel"]))
 
     def measure(self, bundle: Bundle, rows: Rows, python: Sequence[str]) -> dict[str, Any]:
         result = self._work("measure", bundle, rows.at_most(256).within(1e8).features, python)

@@ -111,7 +111,8 @@ def test_parity_catches_each_of_100_flipped_weights(shape, tmp_path):
         inputs = {"ids": ids, "values": np.take_along_axis(padded, ids, axis=1)}
 
     def verdict(file):
-        return compare_outputs("onnxruntime", model, rows, *InferenceSession(file).run(None, inputs), "")
+        scores, labels = InferenceSession(file).run(None, inputs)
+        return compare_outputs("onnxruntime", model, rows, {"scores": scores, "labels": labels}, "")
 
     assert verdict(original).ok
     for _ in range(100):

@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from onnx.checker import MAXIMUM_PROTOBUF
 
+from hdedge.backends.onnx.factor_variants import variant_files
 from hdedge.backends.onnx.lowering import lower
 from hdedge.errors import InputError
 from hdedge.model.chain import IntegerModel
@@ -20,4 +21,5 @@ def onnx_files(model: IntegerModel, name: str) -> dict[str, bytes]:
         f"{name}.onnx": lower(model, name).SerializeToString(deterministic=True),
         "runner.py": files("hdedge.export").joinpath("runner/runner.py").read_bytes(),
         module: files(package).joinpath(module).read_bytes(),
+        **variant_files(model, name),
     }

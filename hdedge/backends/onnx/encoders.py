@@ -11,7 +11,7 @@ _SLOT_AXIS = np.array([1], np.int64)
 
 def lower_projection(graph: Graph, projection: Projection, vector: str) -> str:
     sums = graph.cast(dots(graph, vector, projection.matrix.signs()), np.float64)
-    return _activate(graph, projection.activation, sums)
+    return activate(graph, projection.activation, sums)
 
 
 def lower_bundling(graph: Graph, bundling: Bundling, rows: tuple[str, str]) -> str:
@@ -26,10 +26,10 @@ def lower_bundling(graph: Graph, bundling: Bundling, rows: tuple[str, str]) -> s
     total = graph.op("Max", graph.op("ReduceSum", graph.op("Abs", sums), _SLOT_AXIS), np.float64(dim))
     scale = graph.op("Floor", graph.op("Div", np.float64(dim * MEAN_MAGNITUDE << 24), total))
     scaled = graph.op("Floor", graph.op("Mul", sums, graph.op("Mul", scale, np.float64(2.0**-24))))
-    return _activate(graph, bundling.activation, scaled)
+    return activate(graph, bundling.activation, scaled)
 
 
-def _activate(graph: Graph, activation: Activation, sums: str) -> str:
+def activate(graph: Graph, activation: Activation, sums: str) -> str:
     if activation.bits == 1:  # 2 * (sum + bias) + 1 is odd, so clipping it leaves its sign
         return to_vector(graph, sums, 2, 2 * activation.bias + 1, 1)
     slope = activation.gain / 2**activation.shift
