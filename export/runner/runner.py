@@ -83,7 +83,7 @@ class Classifier:
 
     def top_k(self, rows: Any, k: int = 5) -> list[list[str]]:
         """The best `k` labels of each row, best first."""
-        return self.names(self.ranked(self.run(rows))[:, :k])
+        return self.names(self.best(self.run(rows), k)[0])
 
     def run(self, rows: Any) -> Outputs:
         """All of the graph's outputs."""
@@ -98,14 +98,15 @@ class Classifier:
             batch = rows[start : start + ROWS_AT_ONCE]
             yield from _padded(batch) if isinstance(batch, list) else [{"features": batch}]
 
-    def ranked(self, outputs: Outputs) -> np.ndarray:
-        """Each row's label positions, best first. A label ranks by the best label set that holds it."""
+    def best(self, outputs: Outputs, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The best `k` labels' positions and scores. A label ranks by the best label set that holds it."""
         scores = outputs.get("holders", outputs["scores"])  # in a FactorHD model, how many objects have it
         if "label_sets" in self._facts:
             by_set, scores = scores, np.full((len(scores), len(self.labels)), -(2**31 - 1), np.int32)
             for place, members in enumerate(self._facts["label_sets"]):
                 scores[:, members] = np.maximum(scores[:, members], by_set[:, place, None])
-        return np.argsort(-scores, axis=1, kind="stable")
+        positions = np.argsort(-scores, axis=1, kind="stable")[:, :k]
+        return positions, np.take_along_axis(scores, positions, axis=1)
 
     def names(self, positions: Iterable[Iterable[int]]) -> list[list[str]]:
         return [[self.labels[label] for label in row] for row in positions]
@@ -276,8 +277,9 @@ def _cell_reader(categories: list[str]) -> Callable[[str], float]:
 
 def _answers(classifier: Classifier, rows: list[Any], top_k: int | None, scores: bool) -> Iterator[str]:
     outputs = classifier.run(rows)
-    chosen = classifier.ranked(outputs)[:, :top_k] if top_k else map(np.flatnonzero, outputs["labels"])
-    for labels, row in zip(classifier.names(chosen), outputs["scores"], strict=True):
+    decided = map(np.flatnonzero, outputs["labels"]), outputs["scores"]
+    chosen, shown = classifier.best(outputs, top_k) if top_k else decided
+    for labels, row in zip(classifier.names(chosen), shown, strict=True):
         yield json.dumps({"labels": labels, **({"scores": row.tolist()} if scores else {})})
 
 
@@ -287,7 +289,9 @@ def main() -> None:
     )
     parser.add_argument("file", nargs="?", default="-", help="the rows; by default, standard input")
     parser.add_argument("--top-k", type=int, metavar="K", help="give the K best labels, not the decision")
-    parser.add_argument("--scores", action="store_true", help="give the scores too")
+    parser.add_argument(
+        "--scores", action="store_true", help="add all scores or, with --top-k, those labels' own"
+    )
     parser.add_argument("--pairs", action="store_true", help="read index:value pairs, from index 0")
     parser.add_argument("--model", help="the .onnx file, if this folder holds several")
     arguments = parser.parse_args()

@@ -94,9 +94,12 @@ def test_csv_as_people_save_it_runs_without_hdedge(named, legacy_python, tmp_pat
     )
     rows = np.array([[-1, 2, 1.5], [np.nan, 1, np.nan], [1, np.nan, np.inf]], np.float32)
     scores = named.model.scores(rows)
-    done = run(named, file, "--scores", "--top-k", "2", python=legacy_python)
-    assert answers(done, "scores") == scores.tolist()
-    assert answers(done, "labels") == names(named.model, named.model.stages[-1].top_k(scores, 2)[0])
+    assert answers(run(named, file, "--scores", python=legacy_python), "scores") == scores.tolist()
+    done, (best, ranking) = (
+        run(named, file, "--scores", "--top-k", "2"),
+        named.model.stages[-1].top_k(scores, 2),
+    )
+    assert (answers(done, "labels"), answers(done, "scores")) == (names(named.model, best), ranking.tolist())
 
 
 def test_svmlight_lines_keep_the_index_base_of_training(svmlight):
