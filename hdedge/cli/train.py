@@ -1,19 +1,30 @@
 """`hdedge train`."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hdedge.cli.common import FILE, json_option, note, print_json, print_table
+from hdedge.cli.common import DATA, FILE, json_option, note, print_json, print_table
 from hdedge.errors import InputError
 
 if TYPE_CHECKING:
     from hdedge.data import Dataset
+    from hdedge.training import Training
 
 _NAMES_SHOWN = 8
+_ALWAYS_SHOWN = ("method", "dim", "inputs", "model_bytes")
+_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmg])i?)?b?", text.strip().lower())
+    if match is None:
+        raise ValueError(f"{text!r} is not a size such as 4096, 16KB or 1.5MB")
+    return int(float(match[1]) * _UNITS[match[2] or ""])
 
 
 def _choice(flag: str, choices: Sequence[str], description: str) -> Callable:
@@ -24,7 +35,7 @@ def _choice(flag: str, choices: Sequence[str], description: str) -> Callable:
 
 
 @click.command("train")
-@click.argument("data", type=FILE)
+@click.argument("data", type=DATA)
 @click.option(
     "-o",
     "--output",
@@ -39,8 +50,12 @@ def _choice(flag: str, choices: Sequence[str], description: str) -> Callable:
 @click.option(
     "--group", metavar="COLUMNS", help="Keep each group's rows on one side of the validation split."
 )
+@click.option("--window", type=int, metavar="N", help="Rows are a sensor's samples: decide on N at a time.")
+@click.option("--hop", type=int, metavar="N", help="Samples between decisions.  [default: half a window]")
 @_choice(
-    "--method", ("auto", "ova", "powerset", "tinyxml"), "How the model ends. auto chooses on validation rows."
+    "--method",
+    ("auto", "ova", "powerset", "tinyxml", "factorhd"),
+    "How the model ends. auto chooses on validation rows.",
 )
 @_choice("--recipe", ("learned", "paper"), "paper is each method as published.")
 @click.option(
@@ -57,6 +72,15 @@ def _choice(flag: str, choices: Sequence[str], description: str) -> Callable:
 @click.option(
     "--embeddings", metavar="FILE|train", help="Word vectors for text, or train to make them by Word2Vec."
 )
+@click.option("--taxonomy", type=FILE, help="For factorhd: the classes and their items, as JSON.")
+@click.option("--superpose", type=int, metavar="N", help="For images: also learn from blends of up to N.")
+@click.option(
+    "--image-size", type=int, metavar="PIXELS", help="The side that the ResNet sees.  [default: 160]"
+)
+@click.option("--max-flash", metavar="SIZE", type=_size, help="For the constants and code, such as 16KB.")
+@click.option("--max-ram", metavar="SIZE", type=_size, help="For the workspace and stack.")
+@click.option("--max-instructions", type=int, help="For a row, on average, as bench counts them.")
+@click.option("--target", help="The core or board for those limits.  [default: cortex-m4]")
 @click.option("--epochs", type=int, help="Passes over the rows.  [default: by the size of the data]")
 @click.option(
     "--checkpoint",
@@ -72,6 +96,8 @@ def command(
     labels: str | None,
     ignore: str | None,
     group: str | None,
+    window: int | None,
+    hop: int | None,
     as_json: bool,
     **flags: Any,
 ) -> None:
@@ -83,8 +109,10 @@ def command(
     """
     _check_output(output, data)
     from hdedge.data import read_training
+    from hdedge.data.factor_images import training_images
 
-    dataset = read_training(data, labels=labels, ignore=ignore, group=group)
+    images = flags["taxonomy"] and training_images(data, flags["taxonomy"], flags["image_size"])
+    dataset = images or read_training(data, labels=labels, ignore=ignore, group=group, window=window, hop=hop)
 
     from hdedge.model.file import write_model
     from hdedge.training import Options, train
@@ -96,37 +124,36 @@ def command(
     training = train(dataset, options)
     if not leads:
         return
+    write_model(training.model, output)
+    _report(training, dataset, options.optimize, output, as_json)
+
+
+def _report(training: "Training", dataset: "Dataset", metric: str, output: Path, as_json: bool) -> None:
     model = training.model
-    write_model(model, output)
-    trials = [trial.summary(options.optimize) for trial in training.trials]
-    summary = {
-        "method": model.method,
-        "dim": model.dim,
-        "blocks": len(model.blocks),
-        "model_bytes": model.model_bytes,
-    }
+    trials = [trial.summary(metric) | {"chosen": trial is training.winner} for trial in training.trials]
     if as_json:
-        print_json(
-            {
-                "model": str(output),
-                **summary,
-                "rows": len(dataset),
-                "features": _feature_names(dataset),
-                "left_out": dict(dataset.left_out),
-                "trials": trials,
-            }
-        )
+        shape = {"method": model.method, "dim": model.dim, "blocks": len(model.blocks)}
+        columns = {"features": _feature_names(dataset), "left_out": dict(dataset.left_out)}
+        sizes = {"rows": len(dataset), "model_bytes": model.model_bytes, **training.costs}
+        print_json({"model": str(output), **shape, **sizes, **columns, "trials": trials})
         return
     if trials:
-        click.echo("On validation rows:")
-        print_table(
-            list(trials[0]),
-            (
-                [f"{cell:.3f}" if isinstance(cell, float) else cell for cell in trial.values()]
-                for trial in trials
-            ),
-        )
+        click.echo("Tried briefly, and scored in % on validation rows:")
+        shown = [
+            key
+            for key in trials[0]
+            if key in _ALWAYS_SHOWN or key == metric or len({one.get(key) for one in trials}) > 1
+        ]
+        print_table(shown, ([_cell(trial.get(key)) for key in shown] for trial in trials))
     click.echo(f"Wrote {output}: {model.method}, {model.dim} dimensions, {model.model_bytes:,} bytes")
+    if training.costs:
+        click.echo("Linked and run: " + ", ".join(f"{key} {cost:,}" for key, cost in training.costs.items()))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else ""
+    return 100 * value if isinstance(value, float) else value
 
 
 def _check_output(output: Path, data: Path) -> None:
@@ -146,9 +173,11 @@ def _feature_names(dataset: "Dataset") -> list[str]:
 def _describe(dataset: "Dataset") -> None:
     schema = dataset.schema
     features = "Text" if isinstance(dataset.features, list) else f"Features ({schema.n_features:,})"
-    note(f"Rows: {len(dataset):,}")
+    note(f"{'Windows' if schema.window else 'Rows'}: {len(dataset):,}")
     note(f"{features}: {_some(_feature_names(dataset)) or 'by position'}")
     note(f"{'Classes' if schema.single_label else 'Labels'} ({len(schema.labels):,}): {_some(schema.labels)}")
+    if schema.label_columns and schema.label_form != "columns":
+        note(f"Labels come from: {_some(schema.label_columns)}")
     for reason in dict.fromkeys(dataset.left_out.values()):
         note(
             f"Left out, {reason}: {_some([name for name, why in dataset.left_out.items() if why == reason])}"

@@ -71,8 +71,8 @@ class Bags:
     def scaled_rows(self, factors: Tensor) -> "Bags":
         return self.scaled(factors[self.owners])
 
-    def joined_in_pairs(self) -> "Bags":
-        return replace(self, starts=self.starts[::2].contiguous())
+    def joined(self, count: int) -> "Bags":
+        return replace(self, starts=self.starts[::count].contiguous())
 
     def dense(self) -> Tensor:
         cells = self.values.new_zeros(len(self) * self.width)

@@ -1,30 +1,38 @@
 """Training students of any shape on one set of rows, with one teacher and one ranking of the inputs."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
+from hdedge import limits
 from hdedge.data.dataset import Dataset
 from hdedge.metrics import RANKING_METRICS
 from hdedge.model.chain import IntegerModel
 from hdedge.model.inputs import Sparse
+from hdedge.model.schema import Schema
 from hdedge.model.stage import Array, Stage
+from hdedge.training.checkpoints import checkpoint_path
+from hdedge.training.embeddings import word_hypervectors
 from hdedge.training.inputs import Inputs
 from hdedge.training.lessons import Lessons, Mixing
 from hdedge.training.loop import Run, seeded, teach
 from hdedge.training.options import Options
 from hdedge.training.student import Shape, Student, new_student
 from hdedge.training.tasks import Task, label_task, set_task
+from hdedge.training.teachers import can_teach
 from hdedge.training.thresholds import best_level, leanings, thresholds
 from hdedge.training.usefulness import rank_inputs
 
-BATCH = 256
-RATE = 0.02
-STEPS = 2000
+BATCH = 0
+RATE = 0.015
+STEPS = 2400
+"""Enough for any number of rows, because the batch grows with them."""
+
+_WEIGHT_UPDATES = 4e10
+"""Fewer steps for a very large model, so that its time stays in bounds."""
 
 
 @dataclass(frozen=True)
@@ -33,39 +41,44 @@ class Candidate:
     shape: Shape
     mixing: Mixing
 
+    def reshaped(self, **changes: Any) -> "Candidate":
+        return replace(self, shape=replace(self.shape, **changes))
+
 
 @dataclass(frozen=True, eq=False)
 class Graduate:
     """A trained student as integer stages, which lack only their decision."""
 
     method: str
+    schema: Schema
+    metric: str
+    task: Task
     stages: tuple[Stage, ...]
     scale: float
     """The score that stands for an output of 1."""
-    task: Task
 
-    def level(self, validation: Dataset, metric: str) -> float:
-        """The best threshold on these rows, for `model`."""
+    def model(self, level: float) -> IntegerModel:
+        decision = self.task.sets or thresholds(level + leanings(self.task.priors(), self.metric), self.scale)
+        return IntegerModel(self.method, "learned", self.schema, (*self.stages, decision))
+
+    def level_and_error(self, validation: Dataset) -> tuple[float, float]:
+        """The best threshold on these rows, for `model`, and the squared error of the estimates."""
+        stride = 1 + len(validation) * self.task.outputs // 2**24
+        sample = validation.take(np.arange(len(validation))[::stride])
+        outputs = (self.model(0.0).scores(sample.features) / self.scale).astype(np.float32)
+        error = self.task.squared_error(outputs, sample)
         if self.task.sets is not None:
-            return 0.0
-        sample = validation.take(
-            np.arange(len(validation))[:: 1 + len(validation) * self.task.outputs // 2**24]
-        )
-        scores = sample.features
-        for stage in self.stages:
-            scores = stage.apply(scores)
-        outputs = (scores / self.scale - leanings(self.task.priors(), metric)).astype(np.float32)
-        return best_level(outputs, sample, metric)
-
-    def model(self, dataset: Dataset, metric: str, level: float) -> IntegerModel:
-        decision = self.task.sets or thresholds(level + leanings(self.task.priors(), metric), self.scale)
-        return IntegerModel(self.method, "learned", dataset.schema, (*self.stages, decision))
+            return 0.0, error
+        outputs -= leanings(self.task.priors(), self.metric)
+        return best_level(outputs, sample, self.metric), error
 
 
 class Course:
     def __init__(self, inputs: Inputs, dataset: Dataset, options: Options, device: torch.device) -> None:
         """`inputs` and `dataset` hold the same rows."""
         self.inputs, self.dataset, self.options, self.device = inputs, dataset, options, device
+        self.is_dense = isinstance(inputs.rows, np.ndarray)
+        self.batch = BATCH or int(np.clip(2 ** np.rint(np.log2(len(dataset) / 24)), 256, 4096))
         self._tasks: dict[bool, Task] = {}
         self._lessons: dict[tuple[Task, Mixing], Lessons] = {}
 
@@ -76,57 +89,59 @@ class Course:
             self._tasks[by_sets] = set_task(self.dataset) if by_sets else label_task(self.dataset, ranking)
         return self._tasks[by_sets]
 
+    def mixing(self, method: str) -> Mixing:
+        teacher = float(can_teach(len(self.dataset), self.task(method).outputs))
+        return Mixing(0.5, 0.3 if self.is_dense else 0.2, teacher)
+
+    def graduate(self, candidate: Candidate, effort: float = 1.0) -> Graduate:
+        student = self.student(candidate, effort)
+        stages, scale = student.stages(self.inputs.stages(self._kept(candidate.shape.inputs)))
+        task = self.task(candidate.method)
+        return Graduate(candidate.method, self.dataset.schema, self.options.optimize, task, stages, scale)
+
+    def student(self, candidate: Candidate, effort: float = 1.0) -> Student:
+        """Trained for this share of the full number of steps."""
+        shape, options = candidate.shape, self.options
+        limits.TRAINED_WEIGHTS.check(weight_count(candidate, self))
+        kept, lessons = self._kept(shape.inputs), self._lessons_for(candidate)
+        last = self.inputs.stages(kept)[-1]
+        top_level = int(last.levels.max()) if isinstance(last, Sparse) else 1
+        with seeded(options.seed):
+            student = new_student(lessons, shape, kept, top_level)
+        if self.inputs.vectors is not None:
+            student.encoder.start_from(word_hypervectors(self.inputs.vectors[kept], shape.dim, options.seed))
+        title = f"{'Training' if effort == 1 else 'Trying'} {candidate.method}, {shape.dim} dimensions"
+        path = checkpoint_path(self.inputs, self.dataset, options, (candidate, effort))
+        steps = int(np.ceil(effort * self._steps(candidate)))
+        teach(student, lessons, Run(steps, RATE, title if options.progress else None, path))
+        return student
+
+    def forget(self) -> None:
+        """Free the teacher and its lessons."""
+        self._lessons.clear()
+
+    def _steps(self, candidate: Candidate) -> float:
+        count = len(self.dataset)
+        if self.options.epochs:
+            return self.options.epochs * count / self.batch
+        affordable = _WEIGHT_UPDATES / weight_count(candidate, self)
+        return max(min(STEPS, 200 + 2 * count, affordable), 2 * count / self.batch)
+
     @cached_property
     def _ranking(self) -> Array:
         return rank_inputs(self.inputs.rows, self.dataset.labels)
 
-    def kept(self, count: int) -> Array:
+    def _kept(self, count: int) -> Array:
         """The `count` most useful inputs, in rising order."""
         return np.arange(count) if count == self.inputs.rows.shape[1] else np.sort(self._ranking[:count])
 
-    def lessons(self, candidate: Candidate) -> Lessons:
+    def _lessons_for(self, candidate: Candidate) -> Lessons:
         key = (self.task(candidate.method), candidate.mixing)
         if key not in self._lessons:
-            self._lessons.clear()  # they are large
-            self._lessons[key] = Lessons(self.inputs.rows, *key, BATCH, self.options.seed, self.device)
+            self.forget()
+            self._lessons[key] = Lessons(self.inputs.rows, *key, self.batch, self.options.seed, self.device)
         return self._lessons[key]
 
-    def student(self, candidate: Candidate, steps: int) -> Student:
-        kept, lessons = self.kept(candidate.shape.inputs), self.lessons(candidate)
-        last = self.inputs.stages(kept)[-1]
-        with seeded(self.options.seed):
-            student = new_student(
-                lessons, candidate.shape, kept, last.levels.max() if isinstance(last, Sparse) else 1
-            )
-        title = f"{candidate.method}, {candidate.shape.dim} dimensions" if self.options.progress else None
-        teach(
-            student,
-            lessons,
-            Run(
-                steps,
-                RATE,
-                title,
-                checkpoint_path(self.inputs, self.dataset, self.options, (candidate, steps)),
-            ),
-        )
-        return student
 
-    def graduate(self, candidate: Candidate, steps: int) -> Graduate:
-        stages, scale = self.student(candidate, steps).stages(
-            self.inputs.stages(self.kept(candidate.shape.inputs))
-        )
-        return Graduate(candidate.method, stages, scale, self.task(candidate.method))
-
-
-def checkpoint_path(inputs: Inputs, dataset: Dataset, options: Options, run: object) -> Path | None:
-    """Named after all that a run depends on, so that no other run can resume from it."""
-    if options.checkpoint is None:
-        return None
-    settings = replace(options, device="auto", checkpoint=None, progress=False)
-    digest = hashlib.sha256(repr((settings, run)).encode())
-    for rows in (inputs.rows, dataset.labels, dataset.unknown):
-        if rows is not None:
-            for array in [rows] if isinstance(rows, np.ndarray) else [rows.indptr, rows.indices, rows.data]:
-                digest.update(np.ascontiguousarray(array))
-    options.checkpoint.mkdir(parents=True, exist_ok=True)
-    return options.checkpoint / f"{digest.hexdigest()[:16]}.safetensors"
+def weight_count(candidate: Candidate, course: Course) -> int:
+    return candidate.shape.dim * (candidate.shape.inputs + course.task(candidate.method).outputs)

@@ -40,6 +40,13 @@ def rank_and_size() -> tuple[int, int]:
     return (distributed.get_rank(), distributed.get_world_size()) if is_distributed() else (0, 1)
 
 
+def from_first_process(value: bytes | None) -> bytes | None:
+    values = [value]
+    if is_distributed():
+        distributed.broadcast_object_list(values)
+    return values[0]
+
+
 @cache
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":

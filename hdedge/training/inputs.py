@@ -15,8 +15,10 @@ from hdedge.model.inputs import MAX_SHIFT, MAX_ZERO, MIN_SHIFT, Role, Sparse, Ta
 from hdedge.model.schema import Schema
 from hdedge.model.stage import VECTOR_LIMIT, Array, Stage
 from hdedge.model.tokenizer import split_words
+from hdedge.model.window import Windows
 from hdedge.training.embeddings import word_vectors
 from hdedge.training.options import Options
+from hdedge.training.window import fit_window, keep_inputs
 
 STEPS_A_DEVIATION = 16
 """So the quantizer reaches about four standard deviations either side of the mean."""
@@ -42,6 +44,9 @@ def fit_inputs(dataset: Dataset, options: Options) -> Inputs:
         return fit_text(features, options)
     if options.embeddings is not None:
         raise InputError("word vectors need text, and this data has none")
+    if isinstance(features, Windows):
+        window = fit_window(dataset, options.max_inputs)
+        return Inputs(window.apply(features), lambda kept: (keep_inputs(window, kept),))
     if isinstance(features, np.ndarray):
         return fit_table(features, dataset.schema)
     rows, width = features.shape

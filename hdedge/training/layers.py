@@ -26,6 +26,9 @@ GAIN0 = 0.5
 HEAD0 = 2.0
 DROP = 0.0
 BIAS0 = 1.0
+CENTRE = 1.0
+SOFT = 0.0
+STATE = {"done": 0.0}
 
 
 class _Straight(torch.autograd.Function):
@@ -44,8 +47,17 @@ def rounded(values: Tensor) -> Tensor:
     return _Straight.apply(values, torch.round)
 
 
+def _sign(latent):
+    if SOFT < 0:
+        return latent * 5
+    left = 1 - STATE["done"] / 0.8
+    if SOFT and left > 0.01 and latent.dtype != torch.int8:
+        return (latent / (SOFT * left * latent[:256].abs().mean())).clamp_(-1, 1)
+    return latent.sign()
+
+
 def signs(values: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
-    return _Straight.apply(values, lambda latent: latent.to(dtype).sign())
+    return _Straight.apply(values, lambda latent: _sign(latent.to(dtype)))
 
 
 def latent_signs(rows: int, columns: int) -> nn.Parameter:
@@ -114,7 +126,7 @@ class _Bundle(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, latent: Tensor, weights: Tensor, rows: Bags) -> Tensor:
-        context.rows, context.signs, context.weights = rows, latent.sign(), weights
+        context.rows, context.signs, context.weights = rows, _sign(latent), weights
         return rows.scaled(weights[rows.ids]) @ context.signs
 
     @staticmethod
@@ -136,6 +148,11 @@ class BundlingLayer(nn.Module):
         self.latent = latent_signs(len(idf), dim)
         self.log_weight = nn.Parameter((idf / idf.max() * self.max_weight / 2).log())
         self.quantizer = Quantizer(dim, bits)
+
+    def start_from(self, hypervectors: Array) -> None:
+        """Items whose row is not all zero take its signs."""
+        start = torch.from_numpy(hypervectors).to(self.latent)
+        self.latent.data = torch.where(start != 0, self.latent.abs() * start.sign(), self.latent).detach()
 
     def weights(self) -> Tensor:
         return rounded(self.log_weight.exp().clamp(max=self.max_weight))
@@ -164,12 +181,18 @@ class CentroidLayer(nn.Module):
             self.register_buffer("latent", torch.from_numpy(self.seeded.signs()), persistent=False)
         self.log_gain = nn.Parameter(torch.full_like(resting, float(np.log(HEAD0 / dim**0.5))))
         self.bias = nn.Parameter(resting.clone())
+        self.register_buffer("centre", torch.zeros(dim))
+        self.started = False
 
     def forward(self, query: Tensor, outputs: Tensor | None) -> Tensor:
         latent, log_gain, bias = self.latent, self.log_gain, self.bias
         if outputs is not None:
             latent, log_gain, bias = (part.index_select(0, outputs) for part in (latent, log_gain, bias))
         dtype = product_format(query.device, len(query) * latent.numel())
+        if CENTRE:
+            self.centre.lerp_(query.detach().mean(0), 0.05 if self.started else 1.0)
+            self.started = True
+            query = query - self.centre
         return torch.addcmul(bias, query.to(dtype) @ signs(latent, dtype).T, log_gain.exp())
 
     def stage(self, query_unit: float) -> tuple[Centroids, float]:
@@ -178,5 +201,9 @@ class CentroidLayer(nn.Module):
         room = min(MAX_GAIN, MAX_SCORE // (2 * VECTOR_LIMIT * dim))
         scale = room / gain.max().item()
         matrix = self.seeded or BitMatrix.from_signs(to_numpy(self.latent))
-        bias = to_ints(self.bias * scale * query_unit, -MAX_SCORE // 2, MAX_SCORE // 2)
+        bias = to_ints(
+            (self.bias - gain * (self.latent.float().sign() @ self.centre)) * scale * query_unit,
+            -MAX_SCORE // 2,
+            MAX_SCORE // 2,
+        )
         return Centroids(matrix, to_ints(gain * scale, 0, room), bias), scale * query_unit

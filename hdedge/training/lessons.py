@@ -13,6 +13,10 @@ from hdedge.training.hardware import rank_and_size
 from hdedge.training.tasks import Task
 from hdedge.training.teachers import fit_teacher
 
+SPARSE_FULL = 0
+SOURCES = 2
+KEEPVAR = 0
+POOL = 2**18
 SAMPLED_PAST = 2**15
 """With more outputs, a lesson holds its rows' own labels and a sample of the others."""
 
@@ -61,7 +65,7 @@ class Lessons:
             sample = self.rows[:: 1 + len(self.rows) // 2**14].float()
             self.mean, self.spread = sample.mean(dim=0), sample.std(dim=0, correction=0)
         row_bytes = rows.shape[1] if dense else 80 * rows.nnz // rows.shape[0]  # type: ignore[union-attr]
-        self._room = max(1, _KEPT_BYTES // (size * (row_bytes + 2 * task.outputs)))
+        self._room = POOL // size
         self._kept: dict[int, Lesson] = {}
 
     def __getitem__(self, index: int) -> Lesson:
@@ -77,9 +81,9 @@ class Lessons:
         count, size = len(self.rows), -(-self.size // processes)
         seed = np.random.SeedSequence([self.seed, index, rank]).generate_state(1)
         random = torch.Generator(self.device).manual_seed(int(seed[0]))
-        pairs = torch.randint(count, (2 * size,), generator=random, device=self.device)
+        pairs = torch.randint(count, (SOURCES * size,), generator=random, device=self.device)
         share = self.mixing.share * torch.rand(size, generator=random, device=self.device)
-        parts = torch.stack([1 - share, share], dim=1).flatten()
+        parts = torch.stack([1 - share] + [share / (SOURCES - 1)] * (SOURCES - 1), dim=1).flatten()
         rows = self._mix(pairs, parts, random)
 
         labels, outputs, weights = _blend(self.targets[pairs], parts), None, None
@@ -104,9 +108,11 @@ class Lessons:
         drawn = self.rows[pairs]
         if isinstance(drawn, Bags):
             chances = torch.rand(len(drawn.ids), generator=random, device=self.device)
-            return drawn.where(chances < ((1 - self.mixing.noise) * parts)[drawn.owners]).joined_in_pairs()
-        mixed = torch.lerp(drawn[::2].float(), drawn[1::2].float(), parts[1::2, None])
+            return drawn.where(chances < ((1 - self.mixing.noise) * parts)[drawn.owners]).joined(SOURCES)
+        mixed = (drawn * parts[:, None]).view(-1, SOURCES, drawn.shape[1]).sum(dim=1)
         noise = torch.randn(mixed.shape, generator=random, device=self.device)
+        if KEEPVAR:
+            mixed = (mixed - self.mean) / parts.view(-1, SOURCES).norm(dim=1, keepdim=True) + self.mean
         mixed.addcmul_(noise, self.spread, value=self.mixing.noise)
         return mixed.round_().clamp_(-VECTOR_LIMIT, VECTOR_LIMIT).to(torch.int8)
 
@@ -118,4 +124,4 @@ class Lessons:
 
 
 def _blend(cells: Bags, parts: Tensor) -> Bags:
-    return cells.where(parts[cells.owners] > 0).scaled_rows(parts).joined_in_pairs()
+    return cells.where(parts[cells.owners] > 0).scaled_rows(parts).joined(SOURCES)

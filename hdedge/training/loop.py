@@ -6,21 +6,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import safetensors.torch
 import torch
 from rich.console import Console
 from rich.progress import track
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
-from hdedge.errors import InputError
-from hdedge.storage import write_atomically
+from hdedge.training import checkpoints
 from hdedge.training.hardware import is_distributed, rank_and_size
 from hdedge.training.lessons import Lessons
 
 CHECKPOINT_SECONDS = 60.0
 _WARM_UP = 0.1
 DECAY = 0.0
+CLAMP = 0.0
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def teach(student: nn.Module, lessons: Lessons, run: Run) -> None:
         eps=1e-10,
         fused=True,
     )
-    first = _resume(run.checkpoint, student, optimizer)
+    first = checkpoints.resume(run.checkpoint, student, optimizer) if run.checkpoint else 0
     network: Callable = DistributedDataParallel(student) if is_distributed() else student
     leads, saved = rank_and_size()[0] == 0, time.monotonic()
     console = Console(stderr=True)
@@ -64,38 +63,19 @@ def teach(student: nn.Module, lessons: Lessons, run: Run) -> None:
         for group in optimizer.param_groups:
             group["lr"] = run.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
         lesson = lessons[step]
+        from hdedge.training.layers import STATE
+
+        STATE["done"] = done
         optimizer.zero_grad()
         lessons.task.objective.loss(network(lesson), lesson.targets.float(), lesson.weights).backward()
         optimizer.step()
+        if CLAMP:
+            for w in latents:
+                w.data.clamp_(-CLAMP, CLAMP)
         if (
             run.checkpoint
             and leads
             and (step + 1 == run.steps or time.monotonic() - saved > CHECKPOINT_SECONDS)
         ):
-            _save(run.checkpoint, student, optimizer, step + 1)
+            checkpoints.save(run.checkpoint, student, optimizer, step + 1)
             saved = time.monotonic()
-
-
-def _save(path: Path, student: nn.Module, optimizer: torch.optim.Optimizer, steps: int) -> None:
-    tensors = {f"student/{name}": tensor for name, tensor in student.state_dict().items()}
-    for index, state in optimizer.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
-    write_atomically(path, safetensors.torch.save({"steps/done": torch.tensor(steps), **tensors}))
-
-
-def _resume(path: Path | None, student: nn.Module, optimizer: torch.optim.Optimizer) -> int:
-    """The steps that are already done."""
-    if path is None or not path.exists():
-        return 0
-    parts: dict[str, dict[str, torch.Tensor]] = {}
-    try:
-        for key, tensor in safetensors.torch.load(path.read_bytes()).items():
-            part, name = key.split("/")
-            parts.setdefault(part, {})[name] = tensor
-        student.load_state_dict(parts.pop("student"))
-        steps = int(parts.pop("steps")["done"])
-    except (safetensors.SafetensorError, KeyError, RuntimeError, ValueError):
-        raise InputError(f"{path}: the checkpoint is damaged; remove it to start this run again") from None
-    state = {int(index): moments for index, moments in parts.items()}
-    optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
-    return steps

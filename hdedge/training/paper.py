@@ -15,8 +15,8 @@ from hdedge.model.decisions import Thresholds
 from hdedge.model.encoders import Activation, Bundling, Projection
 from hdedge.model.stage import Array, Stage
 from hdedge.training.bags import Bags
+from hdedge.training.checkpoints import checkpoint_path
 from hdedge.training.convhd import BlockShape
-from hdedge.training.course import checkpoint_path
 from hdedge.training.embeddings import word_hypervectors
 from hdedge.training.inputs import Inputs
 from hdedge.training.layers import to_numpy

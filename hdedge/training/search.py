@@ -1,27 +1,48 @@
-"""The learned recipe: try candidates on validation rows, then train the winner on all the rows."""
+"""The learned recipe: try candidates on validation rows, then train the winner on all the rows.
 
-from dataclasses import dataclass, replace
+The search starts from a shape that suits the numbers of labels and inputs, and changes one thing at a
+time. Validation rows are few, so a change must win clearly, unless it makes the model smaller.
+"""
+
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
 
 from hdedge.data.dataset import Dataset
-from hdedge.metrics import evaluate
+from hdedge.metrics import DECISION_METRICS, evaluate
 from hdedge.model.chain import IntegerModel
 from hdedge.model.stage import Array
-from hdedge.training.course import Candidate, Course
+from hdedge.training.budget import Costs, budget_of
+from hdedge.training.convhd import BlockShape
+from hdedge.training.course import Candidate, Course, weight_count
 from hdedge.training.inputs import Inputs
-from hdedge.training.lessons import Mixing
 from hdedge.training.options import Options
+from hdedge.training.sizing import Room
 from hdedge.training.student import Shape
+from hdedge.training.tasks import few_sets
+
+NEAR_TIE = 0.005
+"""A smaller model may lose this much of the metric..."""
+
+NEAR_ERROR = 1.015
+"""...if its squared error, which chance moves far less, grows by no more than this factor."""
+
+BLOCK = BlockShape(channels=4, taps=31, dilation=7)
+
+_TRIAL_EFFORT = 0.25
+_HEAVY_WEIGHTS = 2**22
 
 
 @dataclass(frozen=True)
 class Trial:
     candidate: Candidate
     score: float
+    error: float
     level: float
     model_bytes: int
+    costs: Costs
+    """On a budget's target, of a briefly trained model of this shape."""
 
     def summary(self, metric: str) -> dict[str, object]:
         shape = self.candidate.shape
@@ -29,25 +50,138 @@ class Trial:
             "method": self.candidate.method,
             "dim": shape.dim,
             "inputs": shape.inputs,
+            "bits": shape.bits,
             "blocks": len(shape.blocks),
+            "label_vectors": "seeded" if shape.seeded else "stored",
+            "teacher": self.candidate.mixing.teacher > 0,
             "model_bytes": self.model_bytes,
+            **self.costs,
             metric: self.score,
         }
 
 
+@dataclass(frozen=True, eq=False)
+class Training:
+    model: IntegerModel
+    trials: tuple[Trial, ...] = ()
+    winner: Trial | None = None
+    costs: Costs = field(default_factory=dict)
+    """The model's own, on a budget's target."""
+
+
 def train_learned(
     inputs: Inputs, dataset: Dataset, split: tuple[Array, Array], options: Options, device: torch.device
-) -> tuple[IntegerModel, tuple[Trial, ...]]:
+) -> Training:
     fitting, validation = split[0], dataset.take(split[1])
     validation = replace(validation, features=inputs.stages(np.arange(1))[0].takes.adapt(validation.features))
     course = Course(replace(inputs, rows=inputs.rows[fitting]), dataset.take(fitting), options, device)
-    count = min(inputs.rows.shape[1], options.max_inputs or 2**30)
-    shape = Shape(options.dim or 64, count, options.bits or 7)
-    method = "ova" if options.method == "auto" else options.method
-    candidate = Candidate(method, shape, Mixing(0.5, 0.3, 1.0))
-    graduate = course.graduate(candidate, 500)
-    level = graduate.level(validation, options.optimize)
-    model = graduate.model(dataset, options.optimize, level)
-    trial = Trial(candidate, evaluate(model, validation)[options.optimize], level, model.model_bytes)
-    final = Course(inputs, dataset, options, device).graduate(candidate, 1500)
-    return final.model(dataset, options.optimize, level), (trial,)
+    budget = budget_of(options)
+    room = Room(course, budget, dataset.features)
+    search = Search(course, validation, room)
+    winner, share = search.run(), 1.0
+    course.forget()
+    final = Course(inputs, dataset, options, device)
+    while True:
+        model = final.graduate(winner.candidate).model(winner.level)
+        costs = budget.costs(model, dataset.features) if budget else {}
+        if budget is None or budget.load(costs) <= 1:
+            return Training(model, tuple(search.trials.values()), winner, costs)
+        smallest = room.smallest(winner.candidate)
+        if winner.candidate == smallest:
+            raise budget.refusal(costs)
+        # Full training can widen an array, or keep other inputs, than the brief ones that were measured.
+        share = min(share, room.load(winner.candidate)) / budget.load(costs) * 0.995
+        winner = search.trial(room.filled(winner.candidate, share) or smallest)
+
+
+class Search:
+    def __init__(self, course: Course, validation: Dataset, room: Room) -> None:
+        self.course, self.validation, self.room, self.options = course, validation, room, course.options
+        self.trials: dict[Candidate, Trial] = {}
+        self._clear_win = max(NEAR_TIE, (0.1 / len(validation)) ** 0.5)  # about a standard error
+
+    def run(self) -> Trial:
+        first, *other_methods = self._methods()
+        best = self.trial(self._opening(first))
+        if weight_count(best.candidate, self.course) > _HEAVY_WEIGHTS and self.room.budget is None:
+            return best
+        best = self._resized(best)
+        for method in other_methods:
+            best = self._challenged(best, self.room.filled(replace(best.candidate, method=method)))
+        if best.candidate.mixing.teacher:  # a kernel is a poor teacher where few inputs matter
+            alone = replace(best.candidate.mixing, teacher=0.0)
+            best = self._challenged(best, replace(best.candidate, mixing=alone))
+        return best
+
+    def trial(self, candidate: Candidate) -> Trial:
+        if candidate not in self.trials:
+            graduate = self.course.graduate(candidate, _TRIAL_EFFORT)
+            level, error = graduate.level_and_error(self.validation)
+            model = graduate.model(level)
+            score = evaluate(model, self.validation)[self.options.optimize]
+            costs = self.room.costs(candidate)
+            self.trials[candidate] = Trial(candidate, score, error, level, model.model_bytes, costs)
+        return self.trials[candidate]
+
+    def _methods(self) -> list[str]:
+        """Those worth a trial, the likeliest first."""
+        options = self.options
+        if options.method != "auto":
+            return [options.method]
+        if options.blocks or options.label_vectors == "seeded":
+            return ["tinyxml"]
+        if options.optimize not in DECISION_METRICS or not few_sets(self.course.dataset):
+            return ["ova"]
+        return ["powerset", "ova"] if options.optimize == "subset_accuracy" else ["ova", "powerset"]
+
+    def _opening(self, method: str) -> Candidate:
+        options = self.options
+        blocks = BLOCK.as_asked(options, default_count=int(method == "tinyxml"))
+        shape = Shape(0, 0, options.bits or 7, options.label_vectors == "seeded", blocks)
+        return self.room.opening(Candidate(method, shape, self.course.mixing(method)))
+
+    def _resized(self, best: Trial) -> Trial:
+        opening = best
+        for step in (-1, 1):  # larger only if smaller is worse
+            while (
+                challenger := self._challenged(best, self.room.neighbour(best.candidate, step))
+            ) is not best:
+                best = challenger
+            if best is not opening:
+                break
+        while (challenger := self._challenged(best, self.room.halved(best.candidate))) is not best:
+            best = challenger
+        options, budget = self.options, self.room.budget
+        if options.bits is None and budget and options.max_instructions:  # one bit has a faster kernel
+            best = self._challenged(best, self.room.opening(best.candidate.reshaped(bits=1)))
+        # A block pays only beside seeded label vectors, and those only where stored ones crowd the room.
+        if (
+            options.method in ("auto", "tinyxml")
+            and options.label_vectors == "auto"
+            and self.room.is_crowded(best.candidate)
+        ):
+            seeded = best.candidate.reshaped(seeded=True, blocks=BLOCK.as_asked(options, default_count=1))
+            best = self._challenged(best, self.room.opening(replace(seeded, method="tinyxml")))
+        if options.method == "auto" and options.blocks is None and best.candidate.shape.blocks:
+            best = self._challenged(best, best.candidate.reshaped(blocks=()))
+        return best
+
+    def _challenged(self, best: Trial, candidate: Candidate | None) -> Trial:
+        if candidate is None or candidate in self.trials:
+            return best
+        trial = self.trial(candidate)
+        if trial.score > best.score + self._clear_win:
+            return trial
+        # Errors compare only between students of the same lessons.
+        peers = [
+            one
+            for one in self.trials.values()
+            if one is not trial
+            and one.candidate.mixing == candidate.mixing
+            and (one.candidate.method == "powerset") == (candidate.method == "powerset")
+        ]
+        if best not in peers or trial.score < max(one.score for one in peers) - NEAR_TIE:
+            return best
+        if trial.model_bytes < best.model_bytes:
+            return trial if trial.error <= NEAR_ERROR * min(one.error for one in peers) else best
+        return trial if trial.error * NEAR_ERROR < best.error else best

@@ -4,6 +4,8 @@ import numpy as np
 
 from hdedge.data.dataset import Dataset
 from hdedge.model.stage import Array
+from hdedge.model.window import Windows
+from hdedge.training.window import split_by_time
 
 SHARE = 0.2
 ENOUGH_ROWS = 2000
@@ -17,6 +19,8 @@ def split_rows(dataset: Dataset, seed: int) -> tuple[Array, Array]:
     rows = np.arange(count)
     if count < FEWEST_ROWS:
         return rows, rows
+    if isinstance(dataset.features, Windows) and (dataset.groups is None or not np.ptp(dataset.groups[:, 0])):
+        return split_by_time(dataset.features, dataset.labels, SHARE)
     groups = rows if dataset.groups is None else dataset.groups[:, 0]
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     if sizes.size == 1:  # one recording: its end validates

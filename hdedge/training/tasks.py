@@ -25,6 +25,8 @@ class Objective:
     """A teacher's scores, or true labels, to targets."""
     resting: Callable[[Tensor], Tensor]
     """The mean of each target, to the output that a student starts from."""
+    estimate: Callable[[Tensor], Tensor] = torch.positive
+    """Outputs to the targets that they stand for."""
 
 
 def _presence_loss(outputs: Tensor, targets: Tensor, weights: Tensor | None) -> Tensor:
@@ -38,17 +40,23 @@ def _ranking_loss(outputs: Tensor, targets: Tensor, weights: Tensor | None) -> T
 
 
 POWER = 2
+RAW = 0
+DEAD = 0.0
 
 
 def _shares(scores: Tensor) -> Tensor:
     squares = scores.clamp(min=0).pow_(POWER)
+    if RAW:
+        return squares.div_(squares.sum(dim=1, keepdim=True).clamp(min=1e-9).pow(RAW))
     return squares.div_(squares.sum(dim=1, keepdim=True).clamp(min=1e-9))
 
 
-PRESENCE = Objective(_presence_loss, lambda scores: scores.clamp(0, 1), torch.logit)
+PRESENCE = Objective(
+    _presence_loss, lambda scores: ((scores - DEAD) / (1 - DEAD)).clamp(0, 1), torch.logit, torch.sigmoid
+)
 """Each output is the log-odds of its label."""
 
-RANKING = Objective(_ranking_loss, _shares, torch.log)
+RANKING = Objective(_ranking_loss, _shares, torch.log, lambda outputs: outputs.softmax(dim=1))
 """A row's outputs compete, which spends a small model on the top ranks."""
 
 
@@ -69,6 +77,22 @@ class Task:
         """The mean of each output where it is known, kept off 0 and 1."""
         known = self.targets.shape[0] - (0 if self.unknown is None else self.unknown.sum(axis=0))
         return (self.targets.sum(axis=0) + 0.5) / (known + 1)
+
+    def squared_error(self, outputs: Array, validation: Dataset) -> float:
+        """Of what these outputs estimate, over the known labels of their rows."""
+        estimates, truth = self.objective.estimate(torch.from_numpy(outputs)).numpy(), validation.labels
+        if self.sets is None:
+            wanted = self.objective.soften(torch.from_numpy(truth.toarray()).float()).numpy()
+        else:
+            holds = csr_array(
+                (np.ones(self.sets.members.size, np.float32), self.sets.members, self.sets.starts),
+                (self.outputs, truth.shape[1]),
+            )
+            estimates, wanted = estimates @ holds, truth.toarray()
+        errors = np.square(estimates - wanted)
+        if validation.unknown is not None:
+            errors[validation.unknown.nonzero()] = 0
+        return float(errors.sum(dtype=np.float64) / len(errors))
 
 
 def label_task(dataset: Dataset, ranking: bool) -> Task:
