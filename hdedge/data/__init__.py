@@ -4,6 +4,7 @@ A reader in `readers/` turns its format into a `Table` of cells. `deciding` then
 that table, or `matching` fits it to the schema that a model remembers.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ def from_memory(X: Any, y: Any, *, groups: Any = None) -> Dataset:
     for reason in dict.fromkeys(dataset.left_out.values()):
         names = [name for name, why in dataset.left_out.items() if why == reason]
         table.origin.warn(f"left out {some(names)}: {reason}")
-    return dataset
+    return replace(dataset, schema=replace(dataset.schema, label_columns=memory_labels.column_names(y)))
 
 
 def match_features(X: Any, schema: Schema) -> Features:

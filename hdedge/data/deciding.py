@@ -30,7 +30,7 @@ def decide(
     ignored = set(ignored) - kept
     labels = [cells for cells in labels if cells not in ignored] or labels
     if labels or table.labels is None:
-        labels = labels or label_columns.conventional(table, ignored)
+        labels = labels or _marked_labels(table, ignored)
         found = label_columns.read(table, labels)
     else:
         found = table.labels
@@ -64,6 +64,17 @@ def decide(
         raise table.origin.error(f"there is no feature to learn from{why}")
     features = matching.features(table, schema)
     return Dataset(schema, features, found.present, found.unknown, matching.group_codes(groups), left_out)
+
+
+def _marked_labels(table: Table, ignored: Collection[Cells]) -> list[Cells]:
+    if columns := label_columns.conventional(table, ignored):
+        return columns
+    if not table.columns:
+        raise table.origin.error("it has no labels")
+    raise table.origin.error(
+        "no column is marked as the labels: pass --labels with their names, a glob such as 'tag_*', or a "
+        f"Mulan XML file; the columns are {some(table.names, 10)}"
+    )
 
 
 def _with_features(

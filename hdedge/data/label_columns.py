@@ -16,15 +16,15 @@ from hdedge.model.schema import Schema
 _PREFIXED = re.compile(r"labels? ?:.+")
 _CONVENTIONS = (
     (_PREFIXED, True),
-    (re.compile(r"labels?|class(es)?|targets?|class[ _]?(label|name)"), False),
-    (re.compile(r"labels?([ _./-].+|\d+)"), True),
+    (re.compile(r"labels?|class(es)?|targets?|class ?(label|name)"), False),
+    (re.compile(r"labels?([ ./-].+|\d+)"), True),
     (re.compile(r"tags"), False),
 )
 """In order of trust, each with whether it may name several columns."""
 
 
 def conventional(table: Table, ignored: Collection[Cells] = ()) -> list[Cells]:
-    """The label columns of a table whose user named none."""
+    """The columns that the format or a usual name marks as the labels, if any."""
     if declared := [cells for cells in table.find(table.declared_labels) if cells not in ignored]:
         return declared
     for pattern, several in _CONVENTIONS:
@@ -35,12 +35,7 @@ def conventional(table: Table, ignored: Collection[Cells] = ()) -> list[Cells]:
             raise table.origin.error(f"any of {some(names)} could be the labels: choose with --labels")
         if found:
             return table.find(names)
-    if not table.columns:
-        raise table.origin.error("it has no labels")
-    raise table.origin.error(
-        "no column is marked as the labels: pass --labels with their names, a glob such as 'tag_*', or a "
-        f"Mulan XML file; the columns are {some(table.names, 10)}"
-    )
+    return []
 
 
 def leaking(table: Table) -> list[Cells]:
@@ -51,7 +46,7 @@ def leaking(table: Table) -> list[Cells]:
         for cells in table.columns
         if cells.name in declared
         or re.fullmatch(r"labels?( ?:.+)?", fold(cells.name))
-        or (re.fullmatch(r"labels?[ _./-].+", fold(cells.name)) and not _is_measured(cells))
+        or (re.fullmatch(r"labels?[ ./-].+", fold(cells.name)) and not _is_measured(cells))
     ]
 
 

@@ -103,6 +103,8 @@ def _separator(name: str, words: Sequence[str], schema: Schema | None) -> str:
         alone = {items[0] for items in lists if len(items) == 1}
         joined = {item for items in lists if len(items) > 1 for item in items}
         recombined = len(joined & alone) > len(joined) / 2 or (plural and len(lists) > len(uses))
-        if mark in ";|" or recombined or (mark == "," and (plural or max(uses.values(), default=0) > 1)):
+        if mark in ";|" or recombined or all(map(str.isdecimal, uses)):
+            return mark
+        if mark == "," and (plural or max(uses.values(), default=0) > 1):
             return mark
     return ""

@@ -77,15 +77,18 @@ def align(labels: Labels, schema: Schema, origin: Origin) -> Labels:
 
 def _positions_in(schema: Schema, labels: Labels) -> Array:
     """By name, unless one side has only positions, as a file does that was moved from its `labels.txt`."""
-    count = len(labels.names)
+    count, known = len(labels.names), len(schema.labels)
     by_name = np.array(value_positions(labels.names, schema.labels), int)
-    if labels.form == "positions":
-        if labels.names == numbered(count) and (schema.label_form != "names" or (by_name < 0).all()):
-            return np.arange(count)
-        if schema.label_form == "positions" and schema.labels == numbered(len(schema.labels)):
-            return np.arange(count)
-    elif schema.label_form == "positions" and (by_name < 0).all():
-        return np.array(
-            [int(name) if name.isdecimal() and len(name) < 10 else -1 for name in labels.names], int
-        )
-    return by_name
+    no_name_fits = bool((by_name < 0).all())
+    if labels.form == "names":
+        if schema.label_form == "positions" and no_name_fits:  # svmlight's labels may be those positions
+            return np.array(
+                [int(name) if name.isdecimal() and len(name) < 10 else -1 for name in labels.names], int
+            )
+        return by_name
+    if labels.form == "positions" and labels.names == numbered(count):
+        by_position = schema.label_form != "names" or no_name_fits
+    else:
+        unnamed = schema.label_form == "positions" and schema.labels == numbered(known)
+        by_position = unnamed and (labels.form == "positions" or (no_name_fits and count == known))
+    return np.arange(count) if by_position else by_name

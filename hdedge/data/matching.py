@@ -66,7 +66,7 @@ def _labels(table: Table, schema: Schema) -> Labels:
         columns = [cells for cells in table.columns if fold(cells.name) in ("label", "labels")][:1]
     else:
         columns = label_columns.conventional(table)
-    return label_columns.read(table, columns or table.find(names), schema)
+    return label_columns.read(table, columns or table.find(names or ["label"]), schema)
 
 
 def _matrix(table: Table, matrix: Array | csr_array, schema: Schema) -> Array | csr_array:

@@ -47,10 +47,20 @@ def _shows(cells: Cells, mark: str) -> bool:
     return any(list(_readings(word)) == [mark] for word in cells.words if mark in word and len(word) < 40)
 
 
+def _may_be_thousands(cells: Cells) -> bool:
+    """Whether 15 stands beside 1.200. A program writes as many decimals every time, or no last zero."""
+    words = cells.words or ()
+    pointed = [word.strip() for word in words if "." in word]
+    if not (len(pointed) >= 20 or any(word.endswith("0") for word in pointed)):
+        return False
+    return any(re.fullmatch(r"-?[1-9]\d{0,2}", word.strip()) for word in words)
+
+
 def decimal_marks(columns: Sequence[Cells]) -> str:
     """The marks that these columns are seen to use. They settle what 1,234 and 1.234 mean."""
     if not any("," in word for cells in columns for word in cells.words or ()):
-        return "."
+        in_doubt = any(map(_may_be_thousands, columns)) and not any(_shows(cells, ".") for cells in columns)
+        return ".," if in_doubt else "."
     return "".join(mark for mark in ".," if any(_shows(cells, mark) for cells in columns))
 
 

@@ -1,7 +1,7 @@
 """What each column is for, judged from its cells and from names that mean the same in any data set.
 
-A column of numbers is left out only if its values bear its name out: `id` can be a motor's current,
-`t` a temperature and `reaction_time` a measurement.
+A name that can also be a measurement's counts only if the values bear it out: `id` can be a motor's
+current, and `t` a temperature.
 """
 
 import re

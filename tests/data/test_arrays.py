@@ -101,6 +101,20 @@ def test_labels(y, expected, single, labels):
     assert (labels(dataset), dataset.schema.single_label) == (expected, single)
 
 
+@pytest.mark.parametrize(
+    ("y", "expected"),
+    [
+        (pd.Series(["sit", "run", "sit"], name="pose"), ["run"]),
+        (pd.DataFrame({"pose": ["sit", "run", "sit"], "label:b": [1, 0, 1]}), ["pose=run", "label:b"]),
+        (Y, ["1"]),
+    ],
+)
+def test_a_file_can_test_what_was_trained_in_memory(y, expected, save, labels):
+    schema = from_memory(pd.DataFrame(X, columns=["p", "q"]), y).schema
+    path = save("a.csv", "p,q,pose,label:a,label:b\n1,2,run,0,1\n")
+    assert labels(read_matching(path, schema, labelled=True)) == [expected]
+
+
 def test_groups():
     assert from_memory(X, Y, groups=["b", "a", "b"]).groups.tolist() == [[1], [0], [1]]
 

@@ -57,6 +57,7 @@ SAME = {
     "savetxt header": "# " + CLEAN,
     "repeated header": lines(HEADER, BODY[0], HEADER, *BODY[1:]),
     "stray spaces": CLEAN.replace(",", " , "),
+    "spaces around quotes": each_line(lambda _, line: ' "' + line.replace(",", '" , "') + '" '),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator in rows": lines(HEADER, *(row + "," for row in BODY)),
     "pandas index": each_line(lambda at, line: f"{['', 7, 2, 5][at]},{line}"),
@@ -88,6 +89,11 @@ REFUSED = {
     ),
     "comma of unknown meaning": (lines(HEADER, '21,"1,200",red,1,0'), "line 2: '1,200' .* in two ways"),
     "both decimal marks": (SEMICOLONS.replace("21.5", "21,5").replace("1200", "1.200"), "line 2: '1.200'"),
+    "point of unknown meaning": (
+        lines(HEADER, "21,1.200,red,1,0", "3,15,red,0,1"),
+        "line 2: '1.200' .* in two ways",
+    ),
+    "cut inside a quote": (CLEAN + '1,2,red,1,"1', "line 5: a quoted cell does not end"),
     "short row": (CLEAN[:-5], "line 4: the header has 5 columns, and this row has 3"),
     "long row": (CLEAN.replace("21.5", "21,5"), "line 2: the header has 5 columns, and this row has 6"),
     "open quote": (CLEAN.replace("dark", '"dark'), "line 3: a quoted cell does not end"),
@@ -137,6 +143,11 @@ def test_columns_are_matched_by_name(save, schema, rows, labels):
     path = save("test.csv", " LABEL:WET,extra,Colour ,COUNT,label:hot,Temp\n0,?!,Red,1200,1,21.5\n")
     dataset = read_matching(path, schema, labelled=True)
     assert (rows(dataset), labels(dataset)) == (ROWS[:1], LABELS[:1])
+
+
+def test_an_underscore_is_a_space(save, rows):
+    schema = read_training(save("train.csv", "acc_x,_spare,label\n1,2,a\n4,3,b\n"), ignore="_*").schema
+    assert rows(read_matching(save("test.csv", "Acc X\n7\n"), schema, labelled=False)) == [[7]]
 
 
 def test_names_that_differ_only_in_case_stay_apart(save, rows):

@@ -62,6 +62,10 @@ def test_numbered_labels_beside_decimal_points(table, labels):
     assert labels(read_training(table("labels", "1,2", "2", "0,1"))) == [["1", "2"], ["2"], ["0", "1"]]
 
 
+def test_numbers_between_spaces_are_a_list(table, labels):
+    assert labels(read_training(table("label", "1 2", "3 4"))) == [["1", "2"], ["3", "4"]]
+
+
 def test_a_list_across_columns(table, labels):
     assert labels(read_training(table("label1\tlabel2", "cat\tdog", "dog\t"))) == [["cat", "dog"], ["dog"]]
 

@@ -28,22 +28,29 @@ def read(source: Source) -> Table:
     return to_table(_records(lines, separator, source.origin), source.origin)
 
 
-def _rows(lines: Sequence[str], separator: str, strict: bool) -> Any:
+def _rows(lines: Sequence[str], separator: str, *, strict: bool = False) -> Any:
     ended = (line.strip() + "\n" if separator == " " else line + "\n" for line in lines)
     return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _records(lines: Sequence[str], separator: str, origin: Origin) -> Iterator[Record]:
-    rows, line = _rows(lines, separator, strict=True), 1
+    lines = [*lines, ""]  # so that a quote left open always takes in another line
+    rows, line = _rows(lines, separator), 1
+    for row in rows:
+        if rows.line_num > line:
+            _check_quotes(lines[line - 1 : rows.line_num], separator, origin, line)
+        if row != [""] or '"' in lines[line - 1]:
+            yield line, row
+        line = rows.line_num + 1
+
+
+def _check_quotes(lines: Sequence[str], separator: str, origin: Origin, line: int) -> None:
+    """A stray quote does no harm within a line, but it must not swallow the rows below."""
     try:
-        for row in rows:
-            if row != [""] or '"' in lines[line - 1]:
-                yield line, row
-            line = rows.line_num + 1
+        list(_rows(lines, separator, strict=True))
     except csv.Error:
-        raise origin.error(
-            'a quoted cell does not end where it should: write a quote inside one as ""', line=line
-        ) from None
+        problem = 'a quoted cell does not end where it should: write a quote inside one as ""'
+        raise origin.error(problem, line=line) from None
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -51,7 +58,7 @@ def _separator(lines: Sequence[str]) -> str:
     head = list(islice(filter(str.strip, lines), HEAD_ROWS))
 
     def agreement(separator: str) -> float:
-        widths = Counter(map(len, _rows(head, separator, strict=False)))
+        widths = Counter(map(len, _rows(head, separator)))
         return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
 
     best = max(_SEPARATORS, key=agreement)

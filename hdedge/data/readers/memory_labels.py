@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, issparse
 
 from hdedge.data.label_flags import from_flags
 from hdedge.data.labels import Labels, flag_matrix, from_lists, numbered, unknown_rows
+from hdedge.data.names import tidy
 from hdedge.data.origin import Origin
 from hdedge.data.readers.memory import NUMBERS, as_array, frame_columns, is_missing, to_word
 from hdedge.data.table import Table
@@ -26,6 +27,13 @@ def attach(table: Table, y: Any, origin: Origin = _Y) -> Table:
             f"there are {labels.present.shape[0]:,} rows of labels and {table.n_rows:,} of features"
         )
     return replace(table, labels=labels)
+
+
+def column_names(y: Any) -> tuple[str, ...]:
+    """The names that pandas knows `y` by, under which a file may hold the same labels."""
+    if hasattr(y, "columns"):
+        return tuple(tidy(str(name)) for name in y.columns)
+    return (tidy(y.name),) if isinstance(getattr(y, "name", None), str) else ()
 
 
 def _labels(y: Any, origin: Origin) -> Labels:
