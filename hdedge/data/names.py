@@ -26,7 +26,7 @@ def tidy(word: str) -> str:
 
 
 def fold(word: str) -> str:
-    """What is left of a name when case, spaces or underscores, a full stop and a number's spare zeros are forgiven."""
+    """A name with case, spacing, underscores, a full stop and a number's spare zeros forgiven."""
     word = " ".join(unicodedata.normalize("NFKC", tidy(word)).casefold().split()).replace("_", " ")
     whole = _WHOLE_NUMBER.fullmatch(word)
     return whole[1] + (whole[2].lstrip("0") or "0") if whole else word.removesuffix(".") or word

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from hdedge.model.stage import require
+
 
 @dataclass(frozen=True)
 class Column:
@@ -37,3 +39,6 @@ class Schema:
     label_counts: tuple[int, ...] = ()
     """How many of the `training_rows` had each label, for propensity-scored precision."""
     training_rows: int = 0
+
+    def __post_init__(self) -> None:
+        require(self.index_base in (None, 0, 1), "the index base is neither 0 nor 1")

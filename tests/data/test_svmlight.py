@@ -3,6 +3,7 @@ import pytest
 
 from hdedge.data import DataWarning, from_memory, read_matching, read_training
 from hdedge.errors import InputError
+from hdedge.model.schema import Schema
 
 EXTREME = "4 5 3\n0,2 0:1 4:2.5\n 1:3\n1\n\n"
 
@@ -25,6 +26,11 @@ def test_the_base_is_not_guessed_for_a_model_from_an_array(save, rows):
     assert rows(read_matching(save("a.svm", "0 3:7\n"), schema, labelled=True)) == [[0, 0, 7]]
     with pytest.raises(InputError, match="from 0 or from 1"):
         read_matching(save("a.svm", "0 1:7\n"), schema, labelled=True)
+
+
+def test_a_model_cannot_hold_another_base():
+    with pytest.raises(InputError, match="index base"):
+        Schema(("a",), 1, index_base=2**70)
 
 
 def test_spaces_comments_and_unsorted_indices(save, rows, labels):
