@@ -94,9 +94,7 @@ class FactorRunner:
         if not labelled:
             return read_matching(path, schema, labelled=False)
         if not self.stage.from_scores:
-            raise InputError(
-                f"{path}: this model is measured on {'images' if backbone else 'a .jsonl file of scenes'}"
-            )
+            raise InputError(f"{path}: this model is measured on {'images' if backbone else 'scenes'}")
         dataset = read_matching(path, replace(schema, labels=schema.data_labels), labelled=True)
         known, names = known_rows(dataset), row_names(dataset.labels, schema.data_labels)
         with at(str(path)):
@@ -130,13 +128,8 @@ def _whole_numbers(vectors: Array, dim: int) -> Array:
         raise InputError(
             f"row {row + 1} holds {vectors[row, column]}, and no scene leaves -{VECTOR_LIMIT} to {VECTOR_LIMIT}"
         )
-    lost = (
-        vectors.any(axis=1) & (np.abs(whole).sum(axis=1) < np.abs(vectors).sum(axis=1) / 2)
-        if whole is not vectors
-        else False
-    )
-    if np.any(lost):
+    if (lost := np.abs(whole).sum(axis=1) < np.abs(vectors).sum(axis=1) / 2).any():
         raise InputError(
-            f"row {np.argmax(lost) + 1} mostly rounds to 0: give sums of objects as they are, not normalized"
+            f"row {lost.argmax() + 1} mostly rounds to 0: give sums of objects, not normalized ones"
         )
     return whole.astype(np.int64)

@@ -79,7 +79,7 @@ class FactorHD:
         return self._runner.stage.codebook.dim
 
     def encode(self, scenes: Any) -> Array:
-        """One int8 vector for a scene, which is a list of objects or `{"objects": [...]}`; rows for a list of scenes."""
+        """An int8 vector for a scene (a list of objects, or `{"objects": [...]}`), or rows for a list."""
         if isinstance(scenes, Mapping) and not _is_scene(scenes):
             scenes = [scenes]  # one object
         if _is_scene(scenes) or not isinstance(scenes, Iterable) or isinstance(scenes, str):

@@ -24,12 +24,6 @@ typedef struct {
     int32_t nodes[HD_MAX_PATH];
 } hd_path;
 
-/* A word of the sum of a path's hypervectors. */
-typedef struct {
-    uint32_t upward; /* it is 0 or more */
-    uint32_t close;  /* it is -1, 0 or 1 */
-} hd_tally;
-
 /* Where a node's items begin. They end where the next node's begin. */
 HD_INLINE int32_t hd_items_under(const hd_codebook *book, int32_t node) {
     return node < book->starts.count ? hd_int_at(&book->starts, (size_t)node) : book->vectors.rows;
@@ -72,26 +66,39 @@ HD_INLINE uint32_t hd_node_start(const hd_codebook *book, int32_t node) {
     return (uint32_t)(absent ? book->n_classes : node) * (uint32_t)hd_word_count(book->vectors.columns);
 }
 
-HD_INLINE uint32_t hd_node_word(const hd_codebook *book, int32_t node, size_t word) {
-    return hd_matrix_word(&book->vectors, hd_node_start(book, node) + (uint32_t)word);
+HD_INLINE void hd_tally_of(const hd_bit_matrix *vectors, const uint32_t *starts, size_t length,
+                           uint32_t *upward, uint32_t *close) {
+    for (size_t word = 0; word < hd_word_count(vectors->columns); word++) {
+        uint32_t at_least[HD_MAX_PATH + 2]; /* [k]: k or more of the hypervectors so far are +1 */
+        at_least[0] = UINT32_MAX;
+        at_least[1] = 0;
+        for (size_t seen = 0; seen < length; seen++) {
+            uint32_t bits = hd_matrix_word(vectors, starts[seen] + (uint32_t)word);
+            at_least[seen + 2] = 0;
+            for (size_t k = seen + 1; k > 0; k--) {
+                at_least[k] |= at_least[k - 1] & bits;
+            }
+        }
+        upward[word] = at_least[(length + 1) / 2];
+        close[word] = at_least[length / 2] & ~at_least[(length + 1) / 2 + 1];
+    }
 }
 
-HD_INLINE hd_tally hd_tally_word(const hd_codebook *book, const hd_path *path, size_t word) {
-    uint32_t at_least[HD_MAX_PATH + 2]; /* [k]: k or more of the hypervectors so far are +1 */
-    size_t length = path->length;
-    hd_tally tally;
-    at_least[0] = UINT32_MAX;
-    at_least[1] = 0;
-    for (size_t seen = 0; seen < length; seen++) {
-        uint32_t bits = hd_node_word(book, path->nodes[seen], word);
-        at_least[seen + 2] = 0;
-        for (size_t k = seen + 1; k > 0; k--) {
-            at_least[k] |= at_least[k - 1] & bits;
-        }
+/* Where the sum of a path's hypervectors is 0 or more, and where it is -1, 0 or 1. */
+HD_FUNCTION void hd_tally(const hd_codebook *book, const hd_path *path, uint32_t *upward, uint32_t *close) {
+    const hd_bit_matrix vectors = book->vectors;
+    uint32_t starts[HD_MAX_PATH];
+    for (size_t i = 0; i < path->length; i++) {
+        starts[i] = hd_node_start(book, path->nodes[i]);
     }
-    tally.upward = at_least[(length + 1) / 2];
-    tally.close = at_least[length / 2] & ~at_least[(length + 1) / 2 + 1];
-    return tally;
+    /* With a constant length, the counts stay in registers. */
+    if (path->length == 1) {
+        hd_tally_of(&vectors, starts, 1, upward, close);
+    } else if (path->length == 2) {
+        hd_tally_of(&vectors, starts, 2, upward, close);
+    } else {
+        hd_tally_of(&vectors, starts, path->length, upward, close);
+    }
 }
 
 /* Make an object whose classes are all undecided. */
@@ -120,11 +127,13 @@ HD_FUNCTION uint32_t hd_differing(const hd_codebook *book, const int32_t *nodes,
     return classes;
 }
 
-/* The product of an object's clauses, as where it is not 0 and where it is -1. It leaves out class
- * `without`, which may be -1. With `bare`, a node gives its own hypervector and not its clause. */
+/* The product of an object's clauses, in four hypervectors of `rows`: where it is not 0, where it is -1, and
+ * two of scratch. It leaves out class `without`, which may be -1. With `bare`, a node gives its own
+ * hypervector and not its clause. */
 HD_FUNCTION void hd_bind(const hd_codebook *book, const int32_t *nodes, int32_t without, int bare,
-                         uint32_t *support, uint32_t *negative) {
+                         uint32_t *rows) {
     size_t words = hd_word_count(book->vectors.columns);
+    uint32_t *support = rows, *negative = rows + words, *upward = rows + 2 * words, *close = rows + 3 * words;
     hd_path path;
     for (size_t word = 0; word < words; word++) {
         support[word] = UINT32_MAX;
@@ -137,25 +146,27 @@ HD_FUNCTION void hd_bind(const hd_codebook *book, const int32_t *nodes, int32_t 
         if (turn != without) {
             hd_path_to(book, nodes[turn], &path);
             path.length = bare ? 1 : path.length;
+            hd_tally(book, &path, upward, close);
             for (size_t word = 0; word < words; word++) {
-                hd_tally tally = hd_tally_word(book, &path, word);
-                support[word] &= path.length % 2 ? UINT32_MAX : ~tally.close;
-                negative[word] ^= ~tally.upward;
+                support[word] &= path.length % 2 ? UINT32_MAX : ~close[word];
+                negative[word] ^= ~upward[word];
             }
         }
     }
 }
 
-/* Add `times` an object to a vector. `scratch` holds two hypervectors. */
+/* Add `times` an object to a vector. `scratch` holds four hypervectors. */
 HD_FUNCTION void hd_add_object(const hd_codebook *book, const int32_t *nodes, int32_t times,
                                uint32_t *scratch, int8_t *vector) {
     uint32_t *negative = scratch + hd_word_count(book->vectors.columns);
-    hd_bind(book, nodes, -1, 0, scratch, negative);
-    for (size_t i = 0; i < (size_t)book->vectors.columns; i++) {
-        unsigned bit = hd_column_bit((unsigned)(i % 32));
-        int32_t present = (int32_t)((scratch[i / 32] >> bit) & 1),
-                minus = (int32_t)((negative[i / 32] >> bit) & 1);
-        vector[i] = (int8_t)(vector[i] + times * present * (1 - 2 * minus));
+    hd_bind(book, nodes, -1, 0, scratch);
+    for (size_t first = 0, dim = (size_t)book->vectors.columns; first < dim; first += 32) {
+        uint32_t plus = scratch[first / 32] & ~negative[first / 32], minus = scratch[first / 32] & ~plus;
+        for (unsigned column = 0; column < hd_min_size(32, dim - first); column++) {
+            unsigned bit = hd_column_bit(column);
+            int32_t sign = (int32_t)((plus >> bit) & 1) - (int32_t)((minus >> bit) & 1);
+            vector[first + column] = (int8_t)(vector[first + column] + times * sign);
+        }
     }
 }
 

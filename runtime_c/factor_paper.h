@@ -12,7 +12,7 @@
 HD_FUNCTION void hd_unbind(hd_residual *residual, const int32_t *nodes, int32_t turn) {
     hd_path empty;
     empty.length = 0;
-    hd_bind(residual->book, nodes, turn, 1, residual->support, residual->flips);
+    hd_bind_others(residual, nodes, turn, 1);
     hd_family_begin(residual, &empty);
 }
 

@@ -7,6 +7,7 @@
 #include "factor_shortlist.h"
 
 #define HD_BRANCHES 16
+#define HD_LAG 2
 #define HD_SEEDS 4
 #define HD_SWEEPS 3
 
@@ -19,15 +20,16 @@ HD_FUNCTION void hd_score_children(hd_residual *residual, int32_t node, hd_short
     hd_family_begin(residual, &path);
     for (int32_t child = hd_first_child(book, node); child < end; child = hd_next_child(book, node, child)) {
         int32_t dot = hd_member_dot(residual, child);
-        if (hd_is_leaf(book, child)) {
+        if (!hd_is_leaf(book, child)) {
+            if (dot >= branches->bar) {
+                hd_shortlist_offer(branches, dot, child);
+            }
+        } else if (dot > 0 || leaves->bar <= 0) {
             /* Most leaves are out of the running, and are spared the division. */
-            int32_t weight = hd_member_weight(residual);
-            int64_t bar = leaves->count < HD_SEEDS ? 0 : hd_key_score(leaves->keys[HD_SEEDS - 1]);
-            if ((dot > 0 ? (int64_t)dot * dot * HD_MATCH_SCALE : 0) >= bar * weight) {
+            int32_t weight = hd_member_weight(residual, child);
+            if (leaves->bar <= 0 || (int64_t)dot * dot * HD_MATCH_SCALE >= leaves->bar * weight) {
                 hd_shortlist_offer(leaves, hd_match(dot, weight), child);
             }
-        } else {
-            hd_shortlist_offer(branches, dot, child);
         }
     }
 }
@@ -38,7 +40,7 @@ HD_FUNCTION size_t hd_solve(hd_residual *residual, const int32_t *nodes, int32_t
     int64_t keys[HD_BRANCHES];
     int32_t parents[HD_BRANCHES];
     hd_shortlist leaves = hd_shortlist_in(best, HD_SEEDS);
-    hd_bind(residual->book, nodes, turn, 0, residual->support, residual->flips);
+    hd_bind_others(residual, nodes, turn, 0);
     parents[0] = turn;
     for (size_t count = 1; count > 0;) {
         hd_shortlist branches = hd_shortlist_in(keys, HD_BRANCHES);
@@ -46,6 +48,10 @@ HD_FUNCTION size_t hd_solve(hd_residual *residual, const int32_t *nodes, int32_t
             hd_score_children(residual, parents[i], &branches, &leaves);
         }
         for (count = 0; count < branches.count; count++) {
+            int64_t lag = hd_key_score(keys[0]) - hd_key_score(keys[count]);
+            if (lag * lag > (int64_t)HD_LAG * residual->energy) {
+                break;
+            }
             parents[count] = hd_key_id(keys[count]);
         }
     }

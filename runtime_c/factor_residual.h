@@ -3,13 +3,14 @@
 #define HD_FACTOR_RESIDUAL_H
 
 #include "factor_codebook.h"
+#include "factor_counting.h"
 
 #define HD_PLANES 7 /* a residual stays within +-126 */
 #define HD_MATCH_SCALE 16
 #define HD_DOUBT 18
 
 /* The hypervectors of memory that hd_residual_begin takes. */
-#define HD_RESIDUAL_ROWS (15 + 2 * HD_PLANES)
+#define HD_RESIDUAL_ROWS (14 + 2 * HD_PLANES)
 
 typedef struct {
     const hd_codebook *book;
@@ -17,13 +18,17 @@ typedef struct {
     int32_t energy;
     int8_t *values;
     uint32_t *negative, *magnitudes;
-    uint32_t *support, *flips; /* what hd_bind gave last */
 
-    /* A family is a path with any one more hypervector. A member's dot product is `dot`, less `step` for
-     * each bit that differs from `key` under `masks`, plane by plane. Its non-zeros are `weight`, less
-     * one for each bit that differs from `upward` under `fading`. */
-    int32_t dot, step, weight;
-    uint32_t *key, *masks, *upward, *fading, *member;
+    /* The product of the other classes: where it is not 0 and where it is -1, the number of its non-zeros,
+     * and the sum of the residual's magnitudes at them. */
+    uint32_t *support, *flips;
+    int32_t weight, mass;
+
+    /* A family is a path with any one more hypervector, which decides the clause only where it is `open`.
+     * A member's dot product is `dot`, less `step` for each bit that differs from `key` under `masks`,
+     * plane by plane. */
+    uint32_t *upward, *open, *key, *masks;
+    int32_t dot, step;
 } hd_residual;
 
 HD_FUNCTION void hd_residual_begin(hd_residual *residual, const hd_codebook *book, uint32_t *memory) {
@@ -34,12 +39,11 @@ HD_FUNCTION void hd_residual_begin(hd_residual *residual, const hd_codebook *boo
     residual->negative = memory + 8 * words;
     residual->support = memory + 9 * words;
     residual->flips = memory + 10 * words;
-    residual->key = memory + 11 * words;
-    residual->upward = memory + 12 * words;
-    residual->fading = memory + 13 * words;
-    residual->member = memory + 14 * words;
-    residual->magnitudes = memory + 15 * words;
-    residual->masks = memory + (15 + HD_PLANES) * words;
+    residual->upward = memory + 11 * words; /* these two are also hd_bind's scratch */
+    residual->open = memory + 12 * words;
+    residual->key = memory + 13 * words;
+    residual->magnitudes = memory + 14 * words;
+    residual->masks = memory + (14 + HD_PLANES) * words;
 }
 
 /* Bring the planes and the energy up to date with the values, which are padded. */
@@ -81,89 +85,71 @@ HD_FUNCTION void hd_residual_add(hd_residual *residual, const int32_t *nodes, in
     hd_residual_pack(residual);
 }
 
-HD_INLINE int32_t hd_ones(uint32_t bits) {
-#if defined(__POPCNT__) || defined(__aarch64__) || defined(__riscv_zbb)
-    return __builtin_popcount(bits);
-#else
-    bits -= (bits >> 1) & UINT32_C(0x55555555);
-    bits = (bits & UINT32_C(0x33333333)) + ((bits >> 2) & UINT32_C(0x33333333));
-    return (int32_t)((((bits + (bits >> 4)) & UINT32_C(0x0F0F0F0F)) * UINT32_C(0x01010101)) >> 24);
-#endif
-}
-
-HD_INLINE int32_t hd_masked_distance(const uint32_t *left, const uint32_t *right, const uint32_t *mask,
-                                     size_t words) {
-    int32_t distance = 0;
-    for (size_t word = 0; word < words; word++) {
-        distance += hd_ones((left[word] ^ right[word]) & mask[word]);
+/* Set the product that families are bound to: see hd_bind. */
+HD_FUNCTION void hd_bind_others(hd_residual *residual, const int32_t *nodes, int32_t without, int bare) {
+    size_t words = residual->words;
+    hd_bind(residual->book, nodes, without, bare, residual->support);
+    residual->weight = hd_common(residual->support, residual->support, words);
+    residual->mass = 0;
+    for (size_t plane = residual->planes; plane-- > 0;) {
+        residual->mass =
+            2 * residual->mass + hd_common(residual->magnitudes + plane * words, residual->support, words);
     }
-    return distance;
 }
 
-/* Prepare the family of `path`, bound to `support` and `flips`. An empty path gives bare hypervectors. */
+/* Prepare the family of `path`. An empty path gives bare hypervectors. */
 HD_FUNCTION void hd_family_begin(hd_residual *residual, const hd_path *path) {
+    uint32_t *upward = residual->upward, *open = residual->open, *key = residual->key;
     size_t words = residual->words;
-    int can_cancel = path->length % 2 == 1; /* a dissenting member gives 0, not the other sign */
-    int32_t dot = 0, weight = 0, step = can_cancel ? 1 : 2;
+    int32_t lost = 0;
+    /* After an odd number of hypervectors, a member that dissents gives 0 and not the other sign. */
+    residual->step = path->length % 2 ? 1 : 2;
+    hd_tally(residual->book, path, upward, open);
     for (size_t word = 0; word < words; word++) {
-        hd_tally tally = hd_tally_word(residual->book, path, word);
-        uint32_t support = residual->support[word];
-        uint32_t against = residual->negative[word] ^ residual->flips[word] ^ ~tally.upward;
-        for (size_t plane = 0; plane < residual->planes; plane++) {
-            uint32_t present = residual->magnitudes[plane * words + word] & support;
-            uint32_t open = residual->masks[plane * words + word] = present & tally.close;
-            int32_t sum = hd_ones(present) - 2 * hd_ones(present & against) + step * hd_ones(open & against);
-            dot += sum * ((int32_t)1 << plane);
-        }
-        residual->key[word] = tally.upward ^ against;
-        residual->upward[word] = tally.upward;
-        residual->fading[word] = support & tally.close;
-        weight += hd_ones(support);
-    }
-    residual->dot = dot;
-    residual->weight = weight;
-    residual->step = step;
-}
-
-HD_INLINE int32_t hd_member_dot(hd_residual *residual, int32_t node) {
-    const uint32_t *stored = residual->book->vectors.stored;
-    uint32_t start = hd_node_start(residual->book, node), *member = residual->member;
-    int32_t seed = residual->book->vectors.seed, distance = 0;
-    size_t words = residual->words;
-    if (stored) {
-        for (size_t word = 0; word < words; word++) {
-            member[word] = HD_READ_U32(stored + start + word);
-        }
-    } else {
-        for (size_t word = 0; word < words; word++) {
-            member[word] = hd_seeded_word(seed, start + (uint32_t)word);
-        }
+        key[word] = ~(residual->negative[word] ^ residual->flips[word]); /* the sign that gains */
+        open[word] &= residual->support[word];
     }
     for (size_t plane = residual->planes; plane-- > 0;) {
-        distance =
-            2 * distance + hd_masked_distance(member, residual->key, residual->masks + plane * words, words);
+        const uint32_t *magnitude = residual->magnitudes + plane * words;
+        uint32_t *mask = residual->masks + plane * words;
+        lost *= 2;
+        for (size_t word = 0; word < words; word++) {
+            uint32_t against = magnitude[word] & residual->support[word] & (key[word] ^ upward[word]);
+            uint32_t settled = against & ~open[word];
+            mask[word] = magnitude[word] & open[word];
+            lost += hd_ones_in_two(residual->step == 1 ? against : settled, settled);
+        }
+    }
+    residual->dot = residual->mass - lost;
+}
+
+HD_INLINE int32_t hd_member_dot(const hd_residual *residual, int32_t node) {
+    uint32_t start = hd_node_start(residual->book, node);
+    size_t words = residual->words;
+    int32_t distance = 0;
+    for (size_t plane = residual->planes; plane-- > 0;) {
+        distance = 2 * distance + hd_row_distance(&residual->book->vectors, start, residual->key,
+                                                  residual->masks + plane * words, words);
     }
     return residual->dot - residual->step * distance;
 }
 
-/* The non-zeros of the member that hd_member_dot was last given. */
-HD_INLINE int32_t hd_member_weight(const hd_residual *residual) {
+HD_INLINE int32_t hd_member_weight(const hd_residual *residual, int32_t node) {
     if (residual->step == 2) {
         return residual->weight;
     }
-    return residual->weight -
-           hd_masked_distance(residual->member, residual->upward, residual->fading, residual->words);
+    return residual->weight - hd_row_distance(&residual->book->vectors, hd_node_start(residual->book, node),
+                                              residual->upward, residual->open, residual->words);
 }
 
 /* An object's dot product with the residual, and its non-zeros. */
 HD_FUNCTION int32_t hd_object_dot(hd_residual *residual, const int32_t *nodes, int32_t *weight) {
     hd_path path;
-    hd_bind(residual->book, nodes, 0, 0, residual->support, residual->flips);
+    hd_bind_others(residual, nodes, 0, 0);
     hd_path_to(residual->book, hd_parent(residual->book, nodes[0]), &path);
     hd_family_begin(residual, &path);
-    int32_t dot = hd_member_dot(residual, nodes[0]);
-    *weight = hd_member_weight(residual);
-    return dot;
+    *weight = hd_member_weight(residual, nodes[0]);
+    return hd_member_dot(residual, nodes[0]);
 }
 
 /* The residual's energy along a hypervector, times HD_MATCH_SCALE. A positive dot has a positive weight. */

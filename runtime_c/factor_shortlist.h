@@ -10,10 +10,11 @@
 typedef struct {
     int64_t *keys;
     size_t count, capacity;
+    int64_t bar; /* no lower score gets in */
 } hd_shortlist;
 
 HD_INLINE hd_shortlist hd_shortlist_in(int64_t *keys, size_t capacity) {
-    hd_shortlist list = {keys, 0, capacity};
+    hd_shortlist list = {keys, 0, capacity, INT64_MIN};
     return list;
 }
 
@@ -25,7 +26,7 @@ HD_INLINE int32_t hd_key_id(int64_t key) {
     return HD_LAST_ID - (int32_t)(key & HD_LAST_ID);
 }
 
-HD_INLINE void hd_shortlist_offer(hd_shortlist *list, int64_t score, int32_t id) {
+HD_FUNCTION void hd_shortlist_offer(hd_shortlist *list, int64_t score, int32_t id) {
     int64_t key = score * (HD_LAST_ID + 1) + (HD_LAST_ID - id);
     if (list->count < list->capacity || key > list->keys[list->count - 1]) {
         size_t place = list->count < list->capacity ? list->count++ : list->count - 1;
@@ -33,6 +34,7 @@ HD_INLINE void hd_shortlist_offer(hd_shortlist *list, int64_t score, int32_t id)
             list->keys[place] = list->keys[place - 1];
         }
         list->keys[place] = key;
+        list->bar = list->count < list->capacity ? INT64_MIN : hd_key_score(list->keys[list->count - 1]);
     }
 }
 

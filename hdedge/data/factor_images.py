@@ -125,7 +125,7 @@ def _folder(
 def _archive(
     path: Path, taxonomy: Taxonomy, side: Callable[[int], int], labelled: bool
 ) -> tuple[Array, Scenes | None, tuple[str, ...]]:
-    """Its scenes are `scenes`, of JSON, or else `labels` and any `*_labels`, with their `*_names` if numbers."""
+    """Its scenes are `scenes`, of JSON, or else `labels` and any `*_labels`, named by their `*_names`."""
     with at(str(path)):
         try:
             with np.load(path, allow_pickle=False) as archive:

@@ -19,7 +19,7 @@ from hdedge.model.factor.codebook import CLASSES, LEVELS
 from hdedge.model.factor.stage import NO_ITEM, Scenes
 from hdedge.model.factor.taxonomy import Names, Taxonomy, label_of
 
-_NAME_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|-?\d[\d.eE+-]*')
+_NAME_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|-?\d[\d.eE+-]*|true|false')
 _EXAMPLE = '{"animal": {"dog": ["pug", "spaniel"]}, "colour": ["red", "white"]}'
 
 

@@ -84,7 +84,7 @@ def self_test(stage: Factorization, scoring: str, scores: Array) -> Answer:
     )
     return Answer(
         "self",
-        "Take in a built-in row, encode and decode a built-in object, and return 0 if all is as in the reference.",
+        "Take in a built-in row, encode and decode a built-in object, and return 0 if all is right.",
         (),
         f"hd_factor_self_test({_loaded(stage, scoring)}, UINT32_C({expected % 2**32:#010x}))",
     )

@@ -15,7 +15,7 @@ from hdedge.model.factor.paper import COMBINATIONS
 from hdedge.model.factor.stage import Factorization, Scenes
 from hdedge.model.stage import Array
 
-_RESIDUAL_ROWS = 29  # HD_RESIDUAL_ROWS
+_RESIDUAL_ROWS = 28  # HD_RESIDUAL_ROWS
 
 
 def memory_words(stage: Factorization) -> int:

@@ -9,7 +9,7 @@ from hdedge.backends.onnx.factor_tracing import Tracer, Value
 from hdedge.model.factor.codebook import Codebook
 from hdedge.model.factor.evidence import DOUBT, SCALE
 from hdedge.model.factor.paper import COMBINATIONS
-from hdedge.model.factor.refined import SEEDS, SHORTLIST, SWEEPS, most_climbs
+from hdedge.model.factor.refined import LAG, SEEDS, SHORTLIST, SWEEPS, most_climbs
 
 _IDS = 2**27  # a key is a score times this, plus the complement of an id, so the lowest id wins a tie
 _NODES = 2**23
@@ -94,7 +94,11 @@ class Searches:
                 self.keys(self.match(dots, (abs(clauses) @ support).reshape(-1)), children, is_leaf)
             )
             if len(leaves) < self.book.depth:
-                branches, _ = self.best(self.keys(dots.to(), children, ~is_leaf & (children > 0)), SHORTLIST)
+                branches, dots = self.best(
+                    self.keys(dots.to(), children, ~is_leaf & (children > 0)), SHORTLIST
+                )
+                lag = self.tracer.where(branches < _NO_ID, dots[0] - dots, 0)
+                branches = self.tracer.where(lag * lag > self.energy(residual) * LAG, _NO_ID, branches)
         return self.best(self.tracer.join(*leaves), SEEDS)
 
     def climb(self, residual: Value, nodes: Value, first: Value | int, rank: Value | int) -> list[Value]:

@@ -10,6 +10,9 @@ from hdedge.model.stage import Array
 SHORTLIST = 16
 """The branches of each level whose children are scored."""
 
+LAG = 2
+"""A branch drops out if its squared lag behind the best is this many energies: about three deviations."""
+
 SEEDS = 4
 """The leaves of each class that a search may start from."""
 
@@ -32,7 +35,8 @@ def solve(book: Codebook, residual: Array, nodes: Array, of_class: int) -> tuple
         dots = clauses @ (residual * others)
         leaves.append(children[is_leaf])
         scores.append(match(dots[is_leaf], np.abs(clauses[is_leaf]) @ np.abs(others)))
-        branches, _ = best(children[~is_leaf], dots[~is_leaf], SHORTLIST)
+        branches, dots = best(children[~is_leaf], dots[~is_leaf], SHORTLIST)
+        branches = branches[(dots[:1] - dots) ** 2 <= LAG * energy(residual)]
     return best(np.concatenate(leaves), np.concatenate(scores), SEEDS)
 
 

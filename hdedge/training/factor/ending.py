@@ -17,7 +17,7 @@ _LARGEST_UNIT = 8  # finer steps gain nothing, and each further bit is one more 
 
 
 def ending_for(taxonomy: Taxonomy, scenes: Scenes, options: Options, least_dim: int) -> Factorization:
-    """It answers only as the scenes are: with no more objects, and none or an absent class only if they have."""
+    """It answers as the scenes do: with no more objects, and with no object or class only if they do."""
     most = int(scenes.counts.max()) * (options.superpose or 1)
     OBJECTS.check(most)
     objects = scenes.items[np.arange(scenes.items.shape[1]) < scenes.counts[:, None]]
@@ -34,5 +34,5 @@ def target_vectors(stage: Factorization, scenes: Scenes) -> Array:
     return NativeFactorization(plain).encode(scenes)
 
 
-def squared_error(outputs: Tensor, vectors: Tensor, weights: Tensor | None = None) -> Tensor:
+def squared_error(outputs: Tensor, vectors: Tensor) -> Tensor:
     return (outputs - vectors).square().mean()

@@ -1,7 +1,10 @@
 """Images to scenes: a pretrained ResNet-18, fine-tuned onto the hypervectors."""
 
+import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import prod
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -16,9 +19,11 @@ from hdedge.model.factor.codebook import Codebook
 from hdedge.model.factor.design import vector_model
 from hdedge.model.factor.taxonomy import Taxonomy
 from hdedge.model.stage import Array
+from hdedge.training.checkpoints import checkpoint_path
 from hdedge.training.factor.ending import ending_for, squared_error, target_vectors
 from hdedge.training.factor.resnet import ResNet, as_layer
 from hdedge.training.hardware import product_format, rank_and_size
+from hdedge.training.inputs import Inputs
 from hdedge.training.lessons import Lesson
 from hdedge.training.loop import Run, seeded, teach
 from hdedge.training.options import Options
@@ -28,7 +33,7 @@ BATCH = 64
 RATE = 0.0015
 EPOCHS = 15
 SHIFT = 1 / 16
-"""Images move by up to this share of a side. They are never mirrored or zoomed: place and size can be labels."""
+"""Images move by up to this share of a side. None is mirrored or zoomed: place and size can be labels."""
 
 _LEAST_DIM = 512
 CELL_PACE = 30
@@ -37,7 +42,10 @@ HEAD_PACE = 1.0
 
 @dataclass(frozen=True, eq=False)
 class ImageLessons:
-    """Each pass has every image once. With `superpose`, a row is the mean of up to that many, and its target their sum."""
+    """Each pass has every image once.
+
+    With `superpose`, a row is the mean of up to that many images, and its target is the sum of theirs.
+    """
 
     images: Tensor
     targets: Tensor
@@ -68,7 +76,7 @@ class ImageLessons:
 
 
 class BindingHead(nn.Module):
-    """The head that `Backbone` describes. It starts from the mean clause of each class, in every cell alike."""
+    """The head that `Backbone` describes. It starts from each class's mean clause, in every cell alike."""
 
     def __init__(self, book: Codebook, cells: int, objects: float) -> None:
         super().__init__()
@@ -105,19 +113,23 @@ def fine_tune(
     head: nn.Module,
     images: Array,
     targets: Array,
-    objective: Objective,
+    loss: Callable[[Tensor, Tensor], Tensor],
     options: Options,
     device: torch.device,
+    checkpoint: Path | None = None,
 ) -> ImageStudent:
     with seeded(options.seed):
         student = ImageStudent(options.image_size or SIDE, head)
     student.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     pixels, wanted = (torch.tensor(part, device=device) for part in (images, targets))
+    objective = Objective(lambda outputs, given, _: loss(outputs, given), torch.positive, torch.positive)
     lessons = ImageLessons(
         pixels, wanted, Task(csr_array((0, 0)), objective), options.superpose or 1, options.seed
     )
     steps = (options.epochs or EPOCHS) * -(-len(images) // BATCH)
-    teach(student, cast(Any, lessons), Run(steps, RATE, "ResNet-18" if options.progress else None))
+    teach(
+        student, cast(Any, lessons), Run(steps, RATE, "ResNet-18" if options.progress else None, checkpoint)
+    )
     return student
 
 
@@ -127,8 +139,9 @@ def train_images(
     images, side = cast(Array, dataset.features), options.image_size or SIDE
     stage = ending_for(taxonomy, dataset.scenes, options, _LEAST_DIM)
     head = BindingHead(stage.codebook, grid_of(side) ** 2, float(dataset.scenes.counts.mean()))
-    objective = Objective(squared_error, torch.clone, torch.clone)
-    student = fine_tune(head, images, target_vectors(stage, dataset.scenes), objective, options, device)
+    targets = target_vectors(stage, dataset.scenes)
+    checkpoint = checkpoint_path(Inputs(images, lambda kept: ()), dataset, options, zlib.crc32(targets.data))
+    student = fine_tune(head, images, targets, squared_error, options, device, checkpoint)
     cells = head.cells().detach().T.half().contiguous().cpu().numpy()
     backbone = Backbone(
         images.shape[1],

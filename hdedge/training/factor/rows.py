@@ -16,14 +16,11 @@ from hdedge.model.stage import Array
 from hdedge.training.course import Candidate, Course
 from hdedge.training.factor.ending import ending_for, squared_error, target_vectors
 from hdedge.training.inputs import fit_inputs
-from hdedge.training.lessons import Mixing
 from hdedge.training.options import Options
 from hdedge.training.student import Shape
 from hdedge.training.tasks import Objective, Task
 
 _LEAST_DIM = 256
-_STEPS = 2000
-_MIXING = Mixing(0.5, 0.3, 1.0)
 
 
 class _SceneCourse(Course):
@@ -45,7 +42,7 @@ def train_rows(dataset: Dataset, taxonomy: Taxonomy, options: Options, device: t
     shape = Shape(
         stage.codebook.dim, min(inputs.rows.shape[1], options.max_inputs or 2**31), options.bits or 7
     )
-    graduate = course.graduate(Candidate("factorhd", shape, _MIXING), _STEPS)
+    graduate = course.graduate(Candidate("factorhd", shape, course.mixing("factorhd")))
 
     *earlier, centroids = graduate.stages
     assert isinstance(centroids, Centroids)
@@ -67,7 +64,7 @@ def train_rows(dataset: Dataset, taxonomy: Taxonomy, options: Options, device: t
 
 
 def _task(own: Array, vectors: torch.Tensor) -> Task:
-    """Teachers and mixed rows share a row out among the scenes that occur. Its target is their mean vector."""
+    """Teachers and mixing share a row out among the scenes that occur. Its target is their mean vector."""
 
     def shares(scores: torch.Tensor) -> torch.Tensor:
         squares = scores.clamp(min=0).square()

@@ -1,0 +1,159 @@
+"""ResNet-18 in front of FactorHD, beside a softmax head that is trained the same way.
+
+    python benchmarks/factor_images.py cifar10 cifar10-softmax raven
+
+FactorHD's figures are the exported model's: the float16 backbone in onnxruntime, then the C decoder.
+A run takes under a minute on a GPU, and an hour or more on a core.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import factor_raven
+import numpy as np
+import torch
+from factor_common import DATA, RESULTS, processor, save
+
+from hdedge import FactorHD, Model
+from hdedge.data.factor_images import training_images
+from hdedge.model.factor.backbone import WIDTHS
+from hdedge.training import Options, train
+from hdedge.training.factor.images import fine_tune
+from hdedge.training.hardware import training_device
+from hdedge.training.lessons import Lesson
+
+RAVEN_EPOCHS = 100
+
+
+def cifar(name: str, validation: bool) -> tuple[dict, dict, dict]:
+    """The taxonomy, the training arrays and the held-out ones."""
+    fitting, held = (dict(np.load(DATA / name / f"{part}.npz")) for part in ("train", "test"))
+    if validation:
+        count = len(fitting["images"])
+        fitting, held = (
+            {key: array[rows] if len(array) == count else array for key, array in fitting.items()}
+            for rows in (slice(-2000), slice(-2000, None))
+        )
+    tree = (
+        fitting["label_names"].tolist()
+        if name == "cifar10"
+        else json.loads((DATA / name / "hierarchy.json").read_text())
+    )
+    return {"kind": tree}, fitting, held
+
+
+def fit(taxonomy: dict, arrays: dict, **options) -> FactorHD:
+    with TemporaryDirectory() as scratch:
+        images, names = Path(scratch, "images.npz"), Path(scratch, "taxonomy.json")
+        np.savez(images, **arrays)
+        names.write_text(json.dumps(taxonomy))
+        model = train(
+            training_images(images, names, None), Options("factorhd", taxonomy=taxonomy, **options)
+        ).model
+    return FactorHD.from_model(Model(model))
+
+
+def leaves(arrays: dict) -> np.ndarray:
+    return (
+        arrays["label_names"][arrays["labels"]]
+        if "labels" in arrays
+        else arrays["fine_names"][arrays["fine_labels"]]
+    )
+
+
+def factorhd(name: str, validation: bool, superpose: int | None = None) -> dict:
+    taxonomy, fitting, held = cifar(name, validation)
+    codec, images, truth = fit(taxonomy, fitting, superpose=superpose), held["images"], leaves(held)
+
+    def found(scenes: list[dict], level: int = -1) -> list[list[str]]:
+        return [sorted(one["kind"][level] for one in scene["objects"]) for scene in scenes]
+
+    def share(answers: list[list[str]], *columns: np.ndarray) -> float:
+        return float(
+            np.mean([answer == sorted(names) for answer, *names in zip(answers, *columns, strict=True)])
+        )
+
+    scenes = codec.predict(images)
+    results = {"dim": codec.dim, "accuracy": share(found(scenes), truth)}
+    if name == "cifar100":
+        results["coarse_accuracy"] = share(found(scenes, 0), held["coarse_names"][held["coarse_labels"]])
+    if superpose:
+        blends = ((images.astype(np.uint16) + np.roll(images, 1, axis=0) + 1) // 2).astype(np.uint8)
+        results["both_of_two"] = share(found(codec.predict(blends)), truth, np.roll(truth, 1))
+    return results
+
+
+def softmax(name: str, validation: bool) -> dict:
+    _, fitting, held = cifar(name, validation)
+    key = "labels" if name == "cifar10" else "fine_labels"
+    one_hot = np.eye(fitting[key].max() + 1, dtype=np.int8)[fitting[key]]
+    torch.manual_seed(0)
+    pooling = (torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
+    head = torch.nn.Sequential(*pooling, torch.nn.Linear(WIDTHS[-1], one_hot.shape[1]))
+    with training_device("auto") as device:
+        student = fine_tune(
+            head, fitting["images"], one_hot, torch.nn.functional.cross_entropy, Options(), device
+        ).eval()
+        with torch.no_grad():
+            batches = torch.tensor(held["images"], device=device).split(100)
+            best = (
+                torch.cat(
+                    [student(Lesson(batch.float(), batch, None, None)).argmax(dim=1) for batch in batches]
+                )
+                .cpu()
+                .numpy()
+            )
+    results = {"accuracy": float(np.mean(best == held[key]))}
+    if name == "cifar100":
+        results["coarse_accuracy"] = float(np.mean(held["fine_to_coarse"][best] == held["coarse_labels"]))
+    return results
+
+
+def raven(validation: bool) -> dict:
+    """One model for all seven configurations."""
+    panels, held_out = list(factor_raven.panels()), ("val", "test") if validation else ("test",)
+    fitting = [panel for panel in panels if panel.split not in held_out]
+    held = [panel for panel in panels if panel.split == held_out[0]]
+    arrays = {
+        "images": [panel.image for panel in fitting],
+        "scenes": [json.dumps(panel.objects) for panel in fitting],
+    }
+    codec = fit(factor_raven.taxonomy(), arrays, epochs=RAVEN_EPOCHS)
+    found = codec.predict(np.stack([panel.image for panel in held]))
+    return {
+        "dim": codec.dim,
+        "training_panels": len(fitting),
+        "panels": len(held),
+        **factor_raven.accuracies(held, found),
+    }
+
+
+RUNS = {
+    "cifar10": lambda validation: factorhd("cifar10", validation),
+    "cifar10-softmax": lambda validation: softmax("cifar10", validation),
+    "cifar10-superposed": lambda validation: factorhd("cifar10", validation, superpose=2),
+    "cifar100": lambda validation: factorhd("cifar100", validation),
+    "cifar100-softmax": lambda validation: softmax("cifar100", validation),
+    "raven": raven,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("runs", nargs="+", choices=RUNS)
+    parser.add_argument("--validation", action="store_true", help="hold out training data, and save nothing")
+    arguments, saved = parser.parse_args(), RESULTS / "factor_images.json"
+    for run in arguments.runs:
+        hardware = torch.cuda.get_device_name() if torch.cuda.is_available() else processor()
+        result = {run: RUNS[run](arguments.validation) | {"trained_on": hardware}}
+        print(json.dumps(result), flush=True)
+        if not arguments.validation:
+            save("factor_images", (json.loads(saved.read_text()) if saved.exists() else {}) | result)
+
+
+if __name__ == "__main__":
+    main()
