@@ -14,10 +14,6 @@
 enum { HD_MEAN, HD_LOW, HD_HIGH, HD_SPREAD, HD_SKEW, HD_CORRELATION, HD_LEAD, HD_BAND };
 enum { HD_SUMMARIES = HD_SPREAD + 1 };
 
-HD_INLINE int32_t hd_size_of(int32_t value) {
-    return value < 0 ? -value : value;
-}
-
 /* About 256 * log2(2 * (value + 1)): exact at powers of two, and straight between them. */
 HD_FUNCTION int32_t hd_logarithm(int32_t value) {
     uint32_t mantissa = (uint32_t)value + 1;
@@ -44,7 +40,7 @@ HD_FUNCTION void hd_window_summarize(const hd_window *window, size_t channel, in
     }
     mean = (int32_t)((uint32_t)total / (uint32_t)length);
     for (size_t t = 0; t < length; t++) {
-        deviation += hd_size_of(line[t] - mean);
+        deviation += hd_abs(line[t] - mean);
     }
     unit = (int32_t)((uint32_t)deviation / (uint32_t)length) + 1;
     scale = (int32_t)((uint32_t)(HD_SHAPE_UNIT << HD_SHAPE_SHIFT) / (uint32_t)unit);
@@ -61,11 +57,20 @@ HD_FUNCTION void hd_window_summarize(const hd_window *window, size_t channel, in
 /* The sum of a[t] * b[t]. A product of two shapes fits any int. */
 HD_FUNCTION int32_t hd_shape_dot(const int8_t *a, const int8_t *b, size_t count) {
     int32_t total = 0;
-    for (; count >= 4; count -= 4, a += 4, b += 4) {
+    for (; count >= 8; count -= 8, a += 8, b += 8) { /* unrolled, as most of a window's time goes here */
         total += (int32_t)(a[0] * b[0]) + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
+        total += (int32_t)(a[4] * b[4]) + a[5] * b[5] + a[6] * b[6] + a[7] * b[7];
     }
     while (count-- > 0) {
         total += *a++ * *b++;
+    }
+    return total;
+}
+
+HD_INLINE int32_t hd_shape_sum(const int8_t *shape, size_t count) {
+    int32_t total = count % 2 ? *shape++ : 0;
+    for (count /= 2; count > 0; count--, shape += 2) {
+        total += shape[0] + shape[1];
     }
     return total;
 }
@@ -79,15 +84,13 @@ HD_INLINE int32_t hd_shape_skew(const int8_t *shape, size_t length) {
 }
 
 /* The summed size of the steps from each whole block of `width` samples to the next. */
-HD_INLINE int32_t hd_shape_band(const int8_t *shape, size_t length, size_t width) {
-    int32_t total = 0, previous = 0;
-    for (size_t t = 0, end = width; end <= length; end += width) {
-        int32_t block = 0;
-        do {
-            block += shape[t];
-        } while (++t < end);
-        total += end > width ? hd_size_of(block - previous) : 0;
-        previous = block;
+HD_FUNCTION int32_t hd_shape_band(const int8_t *shape, size_t length, size_t width) {
+    const int8_t *last = shape + length - width;
+    int32_t total = 0, block = hd_shape_sum(shape, width);
+    while ((shape += width) <= last) {
+        int32_t previous = block;
+        block = hd_shape_sum(shape, width);
+        total += hd_abs(block - previous);
     }
     return total;
 }

@@ -6,7 +6,7 @@
 #include "bits.h"
 #include "quantize.h"
 
-#define HD_SAMPLE_LIMIT INT32_C(32767)
+#define HD_SAMPLE_ZERO INT32_C(32768)
 #define HD_FAR_STEPS (UINT32_C(1) << 26) /* beyond any zero */
 
 typedef struct {
@@ -16,33 +16,32 @@ typedef struct {
     hd_activation activation;
 } hd_window;
 
-/* round_half_even(size / 2^dropped), up to HD_FAR_STEPS or more. `size` is at most 2^31. */
-HD_INLINE uint32_t hd_scale_size(uint32_t size, int32_t dropped) {
-    if (dropped > 0) {
-        return dropped > 31
-                   ? 0
-                   : (size + (UINT32_C(1) << (dropped - 1)) - 1 + ((size >> dropped) & 1)) >> dropped;
+/* trunc(size * 2^shift), up to HD_FAR_STEPS. */
+HD_INLINE uint32_t hd_scale_size(uint32_t size, int32_t shift) {
+    if (shift < 0) {
+        return shift < -31 ? 0 : size >> -shift;
     }
-    if (dropped < -26) {
+    if (shift > 26) {
         return size ? HD_FAR_STEPS : 0;
     }
-    return size > HD_FAR_STEPS >> -dropped ? HD_FAR_STEPS : size << -dropped;
+    return size > HD_FAR_STEPS >> shift ? HD_FAR_STEPS : size << shift;
 }
 
-/* clip(round_half_even(value * 2^shift) - zero) + HD_SAMPLE_LIMIT, for the bits of a count or a float. */
+/* trunc(value * 2^shift) - zero + HD_SAMPLE_ZERO, clipped to 16 bits, for the bits of a count or a float. */
 HD_INLINE int32_t hd_sample(uint32_t bits, int is_count, int32_t shift, int32_t zero) {
-    int32_t steps, exponent = (int32_t)((bits >> 23) & 0xFF);
+    uint32_t size = (bits & UINT32_C(0x7FFFFF)) | UINT32_C(0x800000);
+    int32_t sample, dropped = 150 - shift - (int32_t)((bits >> 23) & 0xFF);
     if (is_count) {
-        steps = (int32_t)hd_scale_size(bits >> 31 ? 0 - bits : bits, -shift);
-    } else if (exponent != 0xFF) {
-        steps =
-            (int32_t)hd_scale_size((bits & UINT32_C(0x7FFFFF)) | UINT32_C(0x800000), 150 - exponent - shift);
+        size = hd_scale_size(bits >> 31 ? 0 - bits : bits, shift);
+    } else if ((uint32_t)dropped < 32) { /* nearly always; never an infinity, as the shift is -100 or more */
+        size >>= dropped;
     } else if (hd_is_nan(bits)) {
-        return HD_SAMPLE_LIMIT;
+        return HD_SAMPLE_ZERO;
     } else {
-        steps = (int32_t)HD_FAR_STEPS;
+        size = hd_scale_size(size, -dropped);
     }
-    return hd_clip((bits >> 31 ? -steps : steps) - zero, HD_SAMPLE_LIMIT) + HD_SAMPLE_LIMIT;
+    sample = (bits >> 31 ? -(int32_t)size : (int32_t)size) + (HD_SAMPLE_ZERO - zero);
+    return sample < 0 ? 0 : sample > INT32_C(65535) ? INT32_C(65535) : sample;
 }
 
 HD_INLINE void hd_line_of_samples(const hd_window *window, size_t channel, const void *samples, int is_count,
@@ -58,7 +57,7 @@ HD_INLINE void hd_line_of_samples(const hd_window *window, size_t channel, const
 HD_FUNCTION void hd_line_of_test(const hd_window *window, size_t channel, int32_t *line) {
     uint32_t counter = (uint32_t)hd_int_at(&window->source, channel);
     for (size_t t = 0; t < (size_t)window->length; t++, counter += (uint32_t)window->n_features) {
-        line[t] = HD_SAMPLE_LIMIT - 4096 + (int32_t)(hd_seeded_word(1, counter) >> 19);
+        line[t] = HD_SAMPLE_ZERO - 4096 + (int32_t)(hd_seeded_word(1, counter) >> 19);
     }
 }
 

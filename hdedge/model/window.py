@@ -13,17 +13,17 @@ import numpy as np
 
 from hdedge import limits
 from hdedge.model.encoders import Activation
-from hdedge.model.inputs import MAX_SHIFT, MAX_ZERO, MIN_SHIFT
+from hdedge.model.inputs import MAX_SHIFT, MAX_ZERO
 from hdedge.model.schema import Schema
 from hdedge.model.stage import INT32_MAX, Array, Ints, Port, Stage, require, require_array, round_shift
 
-SAMPLE_LIMIT = 2**15 - 1
-"""A quantized sample is within this of its channel's `zero`, and travels plus this, as 16 unsigned bits."""
+SAMPLE_LIMIT = 2**15
+"""A sample is `trunc(value * 2**shift) - zero + SAMPLE_LIMIT`, clipped to 16 unsigned bits."""
 
 SHAPE_UNIT, SHAPE_REACH, SHAPE_SHIFT = 25, 5, 23
 """A shape has 25 steps to the mean deviation, and is clipped at 5 of those. Its scale has 23 more bits."""
 
-LARGEST_VALUE = 2 * SAMPLE_LIMIT
+LARGEST_VALUE = 2 * SAMPLE_LIMIT - 1
 _SAMPLES_AT_ONCE = 2**20
 
 
@@ -94,7 +94,7 @@ class Window(Stage):
         require(self.length > 1 and 0 < self.hop <= INT32_MAX, "a window needs 2 samples and a hop")
         require(self.statistic.size > 0, "the window has no input")
         require_array("window.source", self.source, channels, 0, self.n_features - 1)
-        require_array("window.shift", self.shift, channels, MIN_SHIFT, MAX_SHIFT)
+        require_array("window.shift", self.shift, channels, -MAX_SHIFT, MAX_SHIFT)
         require_array("window.zero", self.zero, channels, -MAX_ZERO, MAX_ZERO)
         require_array("window.statistic", self.statistic, inputs, min(Statistic), max(Statistic))
         require_array("window.first", self.first, inputs, 0, self.source.size - 1)
@@ -146,8 +146,8 @@ class Window(Stage):
     def quantize(self, rows: Array) -> Array:
         """Floats or integer counts to channels by rows by length. NaN counts as its channel's zero."""
         with np.errstate(invalid="ignore"):
-            steps = np.rint(np.ldexp(rows[..., self.source].astype(np.float64), self.shift)) - self.zero
-        steps = np.nan_to_num(np.clip(steps, -SAMPLE_LIMIT, SAMPLE_LIMIT), copy=False) + SAMPLE_LIMIT
+            steps = np.trunc(np.ldexp(rows[..., self.source].astype(np.float64), self.shift)) - self.zero
+        steps = np.nan_to_num(np.clip(steps, -SAMPLE_LIMIT, SAMPLE_LIMIT - 1), copy=False) + SAMPLE_LIMIT
         return np.ascontiguousarray(steps.transpose(2, 0, 1), np.int32)
 
     def _measure(self, statistic: Statistic, a: Array, b: Array, span: int) -> Array:

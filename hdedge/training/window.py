@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from hdedge.data.dataset import Dataset
 from hdedge.model.encoders import Activation
-from hdedge.model.inputs import MAX_SHIFT, MAX_ZERO, MIN_SHIFT
+from hdedge.model.inputs import MAX_SHIFT, MAX_ZERO
 from hdedge.model.stage import Array
 from hdedge.model.window import SAMPLE_LIMIT, Statistic, Window, Windows
 from hdedge.training.usefulness import rank_inputs
@@ -20,7 +20,7 @@ _NEIGHBOURS = 8
 _STEPS_A_DEVIATION, _SHIFT, _MOST_GAIN = 16, 12, 2**13
 _FITTED_WINDOWS = 2**14
 _FEWEST_INPUTS, _MOST_INPUTS = 32, 512
-_ENOUGH = 0.99
+_ENOUGH = 0.98
 """Of all that the candidates explain of the labels, the share that the kept ones must."""
 
 
@@ -100,8 +100,8 @@ def _quantizer(samples: Array) -> tuple[int, int]:
     usual, largest = np.quantile(np.abs(finite - centre), [0.999, 1])
     reach = min(2 * largest, 8 * usual or np.inf) or 1
     steps = min(SAMPLE_LIMIT / reach, MAX_ZERO / abs(centre) if centre else np.inf)
-    shift = int(np.clip(np.floor(np.log2(steps)), MIN_SHIFT, MAX_SHIFT))
-    return shift, int(np.rint(np.ldexp(centre, shift)))
+    shift = int(np.clip(np.floor(np.log2(steps)), -MAX_SHIFT, MAX_SHIFT))
+    return shift, int(np.clip(np.ldexp(centre, shift), -MAX_ZERO, MAX_ZERO))
 
 
 def _count_that_pays(ranked: Array, labels: csr_array) -> int:

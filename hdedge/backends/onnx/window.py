@@ -7,7 +7,15 @@ import numpy as np
 from hdedge.backends.onnx.encoders import activate
 from hdedge.backends.onnx.graph import Graph
 from hdedge.model.stage import Array
-from hdedge.model.window import SAMPLE_LIMIT, SHAPE_REACH, SHAPE_SHIFT, SHAPE_UNIT, Statistic, Window
+from hdedge.model.window import (
+    LARGEST_VALUE,
+    SAMPLE_LIMIT,
+    SHAPE_REACH,
+    SHAPE_SHIFT,
+    SHAPE_UNIT,
+    Statistic,
+    Window,
+)
 
 _LAST = np.array([-1], np.int64)
 _POWERS = 2.0 ** np.arange(32)
@@ -40,13 +48,12 @@ def lower_window(graph: Graph, window: Window, features: str) -> str:
 def _lines(graph: Graph, window: Window, features: str) -> str:
     """Rows by channels by length. Later values keep those three axes."""
     samples = graph.cast(graph.op("Gather", features, window.source, axis=2), np.float64)
-    rounded = graph.op("Round", graph.op("Mul", samples, np.ldexp(1.0, window.shift)))
-    steps = graph.op("Sub", rounded, window.zero.astype(np.float64))
+    sizes = graph.op("Floor", graph.op("Mul", graph.op("Abs", samples), np.ldexp(1.0, window.shift)))
+    steps = graph.op("Sub", graph.op("Mul", sizes, graph.op("Sign", samples)), window.zero.astype(np.float64))
     present = graph.op("Shrink", steps, lambd=0.0, bias=0.0)  # NaN is neither above nor below 0
-    limit = np.float64(SAMPLE_LIMIT)
-    return graph.op(
-        "Transpose", graph.op("Add", graph.op("Clip", present, -limit, limit), limit), perm=[0, 2, 1]
-    )
+    raised = graph.op("Add", present, np.float64(SAMPLE_LIMIT))
+    lines = graph.op("Clip", raised, np.float64(0), np.float64(LARGEST_VALUE))
+    return graph.op("Transpose", lines, perm=[0, 2, 1])
 
 
 def _summarize(graph: Graph, lines: str, length: int) -> tuple[tuple[str, ...], str]:
