@@ -26,6 +26,7 @@ MATRIX_BITS = Limit("weights in one matrix", 2**33)
 BLOCKS = Limit("ConvHD blocks", 16)
 CHANNELS = Limit("ConvHD channels", 512)
 TAPS = Limit("ConvHD kernel taps", 1023)
+SPARE_LABELS = Limit("spare labels", 2**12)
 WINDOW_SAMPLES = Limit("samples in a window", 2**14)
 WINDOW_CHANNELS = Limit("sensor channels", 2**10)
 TRAINED_WEIGHTS = Limit("weights to train", 2**30)  # training holds 16 bytes for each

@@ -14,8 +14,11 @@ from hdedge.backends.templates import render
 from hdedge.errors import InputError
 from hdedge.model.chain import IntegerModel
 from hdedge.model.file import model_to_bytes, read_model
+from hdedge.model.learner import has_learned
 
 Files = Mapping[str, bytes]
+
+_ONLY_C_LEARNS = "only the C can hold what this model has learned since its training"
 
 # The graph back ends are slow to import, so each waits until it is asked for.
 FORMATS: dict[str, Callable[[IntegerModel, str], Files]] = {
@@ -49,6 +52,8 @@ def open_bundle(folder: Path) -> Bundle:
 
 def obstacles(model: IntegerModel) -> dict[str, str]:
     """The formats that cannot express this model, each with the reason."""
+    if has_learned(model):
+        return dict.fromkeys(FORMATS.keys() - {"c"}, _ONLY_C_LEARNS)
     reason = import_module("hdedge.backends.tflite").obstacle(model)
     return {"tflite": reason} if reason else {}
 
@@ -59,6 +64,8 @@ def bundle_files(model: IntegerModel, name: str, formats: Collection[str] | None
     formats = FORMATS.keys() - obstacles(model) if formats is None else formats
     if not formats or not set(formats) <= FORMATS.keys():
         raise InputError(f"the formats are {', '.join(FORMATS)}, not {','.join(formats)!r}")
+    if has_learned(model) and set(formats) != {"c"}:
+        raise InputError(_ONLY_C_LEARNS)
     files = {f"{name}.hdm": model_to_bytes(model)}
     for form in FORMATS:
         files |= FORMATS[form](model, name) if form in formats else {}

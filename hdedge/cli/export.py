@@ -12,6 +12,8 @@ from hdedge.cli.common import FILE, json_option, note, print_json
 @click.option(
     "--format", "formats", metavar="c,onnx,tflite", help="By default, all that can express the model."
 )
+@click.option("--learn", is_flag=True, help="Let the C go on learning on the device.")
+@click.option("--spare", type=click.IntRange(0), default=0, metavar="N", help="And learn up to N new labels.")
 @click.option("--board", metavar="BOARD", help="Also build firmware for this board: a name, or a folder.")
 @click.option("--cc", metavar="COMPILER", help="Build that firmware with your own GCC.")
 @json_option
@@ -20,6 +22,8 @@ def command(
     folder: Path,
     name: str | None,
     formats: str | None,
+    learn: bool,
+    spare: int,
     board: str | None,
     cc: str | None,
     as_json: bool,
@@ -35,8 +39,9 @@ def command(
     from hdedge.backends.bundle import obstacles, write_bundle
     from hdedge.backends.c.identifiers import check_library_name, library_name
     from hdedge.model.file import read_model
+    from hdedge.model.learner import for_export
 
-    model, name = read_model(model_path), name or library_name(model_path.stem)
+    model, name = for_export(read_model(model_path), learn, spare), name or library_name(model_path.stem)
     chosen = None if formats is None else [form.strip().lower() for form in formats.split(",")]
     firmware = None
     if board:

@@ -55,7 +55,7 @@ def unknown_rows(rows: Array, n_labels: int) -> csr_array | None:
 
 def align(labels: Labels, schema: Schema, origin: Origin) -> Labels:
     """The same labels in the schema's order, followed by those that it lacks."""
-    found = _positions_in(schema, labels)
+    found = positions_in(schema, labels)
     new = (found < 0) | (found >= len(schema.labels))
     if new.all() and new.size > 1:
         raise origin.error(
@@ -75,7 +75,7 @@ def align(labels: Labels, schema: Schema, origin: Origin) -> Labels:
     return replace(labels, names=(*schema.labels, *extra), present=move(labels.present), unknown=unknown)
 
 
-def _positions_in(schema: Schema, labels: Labels) -> Array:
+def positions_in(schema: Schema, labels: Labels) -> Array:
     """By name, unless one side has only positions, as a file does that was moved from its `labels.txt`."""
     count, known = len(labels.names), len(schema.labels)
     by_name = np.array(value_positions(labels.names, schema.labels), int)

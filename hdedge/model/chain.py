@@ -14,6 +14,7 @@ from hdedge.model.factor.stage import Factorization
 from hdedge.model.factor.taxonomy import Taxonomy
 from hdedge.model.footprint import constant_bytes
 from hdedge.model.inputs import Sparse, Table, Text
+from hdedge.model.learning import Learning
 from hdedge.model.schema import Schema
 from hdedge.model.stage import Array, Stage, require
 from hdedge.model.window import Window
@@ -44,6 +45,8 @@ class IntegerModel:
     stages: tuple[Stage, ...]
     backbone: Backbone | None = None
     """For images: a float network that gives the features. It runs in ONNX alone."""
+    learning: Learning | None = None
+    """How the model goes on learning, and what it has learned. `scores` is always as trained."""
 
     def __post_init__(self) -> None:
         require(self.stages, "there is no stage")
@@ -67,6 +70,9 @@ class IntegerModel:
         if factorization := self.find(Factorization):
             require(factorization.from_scores or len(self.stages) == 2, "an encoder has no centroids")
             Taxonomy.from_labels(self.schema.labels).check(factorization.codebook)
+        if self.learning:
+            require(isinstance(self.stages[-1], Thresholds | LabelSets), "only a classifier can learn")
+            self.learning.check(self.n_scores, len(self.schema.labels), self.dim)
         if self.backbone:
             require(factorization and not factorization.from_scores, "a backbone has no place here")
             self.backbone.check(factorization.codebook.n_classes if factorization else 0, first.width)

@@ -10,6 +10,7 @@ from hdedge.model.factor.stage import Factorization
 from hdedge.model.factor.taxonomy import Taxonomy
 from hdedge.model.file import FORMAT_VERSION, identity
 from hdedge.model.footprint import constant_bytes
+from hdedge.model.learner import has_learned
 from hdedge.model.stage import Port
 from hdedge.model.window import describe_window
 
@@ -23,6 +24,7 @@ def summarize(model: IntegerModel) -> dict[str, Any]:
         "bits": encoder.activation.bits if encoder else None,
         "blocks": len(model.blocks),
         "model_bytes": model.model_bytes,
+        "learned": has_learned(model),
         "format": FORMAT_VERSION,
         "identity": identity(model),
         "stages": [

@@ -13,6 +13,7 @@ from hdedge.backends.c.probe import GREETING, GREETING_BYTES, UNWRITTEN, Call, M
 from hdedge.errors import TargetError
 from hdedge.model.file import identity
 from hdedge.targets.expectations import expected_calls
+from hdedge.targets.learning import learning_calls
 from hdedge.targets.rows import Rows
 from hdedge.targets.target import Verdict, first_difference
 from hdedge.targets.window import window_calls
@@ -36,9 +37,12 @@ def messages_for(bundle: Bundle, calls: Sequence[Call]) -> list[Message]:
 
 def request_bytes(rows: Rows) -> int:
     """A size of request buffer that holds any of these rows, in any form."""
+    beside = 64 + len(rows.model.schema.labels)
     if isinstance(rows.features, list):
-        return 64 + max(map(len, rows.features))
-    return 64 + 8 * min(rows.features.shape[-1], limits.TABLE_FEATURES.most) * (rows.model.schema.window or 1)
+        return beside + max(map(len, rows.features))
+    return beside + 8 * min(rows.features.shape[-1], limits.TABLE_FEATURES.most) * (
+        rows.model.schema.window or 1
+    )
 
 
 def greet(bundle: Bundle, exchange: Exchange) -> Greeting:
@@ -58,7 +62,9 @@ def check_calls(target_name: str, bundle: Bundle, rows: Rows, exchange: Exchange
     greeting, own = greet(bundle, exchange), identity(bundle.model)
     if greeting.identity != own:
         return Verdict(target_name, 0, 1, greeting.kernel, f"it holds model {greeting.identity}, not {own}")
-    calls = [*expected_calls(rows), *window_calls(rows)]
+    library = lower(bundle.model, bundle.name)
+    lessons = learning_calls(rows, lambda call: len(encode(library, call).request) <= greeting.request_bytes)
+    calls = [*expected_calls(rows), *window_calls(rows), *lessons]
     # A board's buffer may be too small for a long row, which then does not count as checked.
     pairs = zip(calls, messages_for(bundle, calls), strict=True)
     sent = [(call, message) for call, message in pairs if len(message.request) <= greeting.request_bytes]

@@ -8,6 +8,7 @@ import numpy as np
 
 from hdedge.backends.c import factor_entries
 from hdedge.backends.c.forms import FEATURES, INTAKES, QUERY, Form, Intake
+from hdedge.backends.c.learning import learning_answers, learning_library
 from hdedge.backends.c.library import Answer, Function, Library, Macro, Parameter, workspace_parameter
 from hdedge.backends.c.schema_constants import schema_library
 from hdedge.backends.c.window import stream_library, window_intake
@@ -33,7 +34,8 @@ def lower(model: IntegerModel, name: str) -> Library:
     names = schema_library(model.schema)
     if stage := model.find(Factorization):
         names = factor_entries.factor_library(stage, Taxonomy.from_labels(model.schema.labels), name, names)
-    return _stages(model) + stream_library(name, model.find(Window)) + _entries(model, name) + names
+    states = stream_library(name, model.find(Window)) + learning_library(model, name)
+    return _stages(model) + states + _entries(model, name) + names
 
 
 def _constant_name(model: IntegerModel, position: int) -> str:
@@ -55,7 +57,7 @@ def scoring_arguments(model: IntegerModel) -> str:
     return f"&hd_model_centroids, {QUERY}, {'workspace->signs' if has_one_bit_query(model) else 'NULL'}"
 
 
-def _answers(model: IntegerModel) -> tuple[Answer, ...]:
+def _answers(model: IntegerModel, name: str) -> tuple[Answer, ...]:
     scoring, decision = scoring_arguments(model), model.stages[-1].kind
     scores = Answer(
         "scores",
@@ -84,7 +86,7 @@ def _answers(model: IntegerModel) -> tuple[Answer, ...]:
     )
     if stage := model.find(Factorization):
         return factor_entries.answers(stage, scoring, predict, top_k, scores)
-    return predict, top_k, scores
+    return predict, top_k, scores, *learning_answers(model, name, scoring, (predict, top_k, scores))
 
 
 def _query_helper(model: IntegerModel, name: str, form: Form) -> Function:
@@ -146,7 +148,7 @@ def _entries(model: IntegerModel, name: str) -> Library:
     if (stage := model.find(Factorization)) and not stage.from_scores:
         intake = factor_entries.without_encoder(intake)
     test = _self_test(model, intake)
-    pairs = [(form, answer) for form in intake.forms for answer in _answers(model)]
+    pairs = [(form, answer) for form in intake.forms for answer in _answers(model, name)]
     return Library(
         macros=intake.macros,
         helpers=tuple(_query_helper(model, name, form) for form in (*intake.forms, test[0])),

@@ -85,6 +85,7 @@ def probe_files(model: IntegerModel, name: str, capacity: int | None = None) -> 
     library, port = lower(model, name), model.stages[0].takes
     dense_bytes = 4 * port.width * (model.schema.window or 1)
     row_bytes = {"sparse": 8 * min(port.width, _SLOTS), "text": 8 * _SLOTS}.get(port.kind, dense_bytes)
+    row_bytes += len(model.schema.labels) * bool(model.learning and model.learning.exported)
     context = {
         "name": name,
         "NAME": name.upper(),
