@@ -84,10 +84,13 @@ def _digit_files() -> dict[str, bytes]:
     """scikit-learn's copy of Alpaydin and Kaynak's optical digits, with every third row for testing."""
     from sklearn.datasets import load_digits
 
-    digits = load_digits(as_frame=True)
-    table = digits.data.astype(int)
-    for segment in "abcdefg":
-        table[f"segment:{segment}"] = [int(segment in _LIT_SEGMENTS[digit]) for digit in digits.target]
-    held_out = table.index % 3 == 0
-    parts = {"train.csv": table[~held_out], "test.csv": table[held_out]}
-    return {name: part.to_csv(index=False, lineterminator="\n").encode() for name, part in parts.items()}
+    digits = load_digits()
+    lines = [
+        ",".join(
+            str(int(cell)) for cell in (*pixels, *(segment in _LIT_SEGMENTS[digit] for segment in "abcdefg"))
+        )
+        for pixels, digit in zip(digits.data, digits.target, strict=True)
+    ]
+    header = ",".join([*digits.feature_names, *(f"segment:{segment}" for segment in "abcdefg")])
+    parts = {"train.csv": [line for n, line in enumerate(lines) if n % 3], "test.csv": lines[::3]}
+    return {name: "\n".join([header, *part, ""]).encode() for name, part in parts.items()}
