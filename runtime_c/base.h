@@ -21,9 +21,37 @@
 #if defined(__GNUC__)
 #define HD_FUNCTION static __attribute__((unused))
 #define HD_INLINE static inline __attribute__((always_inline, unused))
+#define HD_APART static __attribute__((noinline, unused)) /* keeps a loop's registers to itself */
+#define HD_RESTRICT __restrict
+/* Hides what a variable holds, where the compiler would otherwise rewrite a loop into a slower one. */
+#define HD_OPAQUE(variable) __asm__("" : "+r"(variable))
+typedef uint32_t hd_word __attribute__((may_alias)); /* four aligned bytes of any type */
 #else
 #define HD_FUNCTION static
 #define HD_INLINE static inline
+#define HD_APART static
+#define HD_RESTRICT
+#define HD_OPAQUE(variable) ((void)0)
+#endif
+
+/* Unroll the next loop, which turns shifts and indexes into constants; or leave it, which saves flash. */
+#if defined(__clang__)
+#define HD_UNROLL _Pragma("unroll")
+#define HD_ROLLED _Pragma("nounroll")
+#elif defined(__GNUC__) && __GNUC__ >= 8
+#define HD_UNROLL _Pragma("GCC unroll 16")
+#define HD_ROLLED
+#else
+#define HD_UNROLL
+#define HD_ROLLED
+#endif
+
+/* Unroll the next loop by four, unless the compiler can do better with vectors. */
+#if (defined(__thumb2__) && !defined(__ARM_FEATURE_MVE) && !defined(__ARM_NEON)) &&                          \
+    (defined(__clang__) || __GNUC__ >= 8)
+#define HD_BY_FOURS _Pragma("GCC unroll 4")
+#else
+#define HD_BY_FOURS
 #endif
 
 /* Called with a stage's position as that stage begins. Define it to profile. */
@@ -71,15 +99,18 @@ HD_INLINE int32_t hd_int_at(const hd_ints *ints, size_t index) {
 #endif
 }
 
-/* The position of `value` in a rising array, or -1. */
-HD_INLINE int32_t hd_int_find(const hd_ints *ints, int32_t value) {
-    size_t low = 0, count = (size_t)ints->count;
+/* The position of `value` among `count` rising values from `low` on, or -1. */
+HD_INLINE int32_t hd_int_search(const hd_ints *ints, size_t low, size_t count, int32_t value) {
     while (count > 1) {
         size_t half = count / 2;
         low += hd_int_at(ints, low + half) <= value ? half : 0;
         count -= half;
     }
     return hd_int_at(ints, low) == value ? (int32_t)low : -1;
+}
+
+HD_INLINE int32_t hd_int_find(const hd_ints *ints, int32_t value) {
+    return hd_int_search(ints, 0, (size_t)ints->count, value);
 }
 
 /* The four bytes of the caller's float or uint32 number `index`, at any alignment. */
@@ -89,6 +120,11 @@ HD_INLINE uint32_t hd_load_word(const void *array, size_t index) {
     typedef struct __attribute__((packed, may_alias)) {
         uint32_t value;
     } unaligned;
+#if (defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)) || defined(__riscv)
+    if (__builtin_expect((uintptr_t)array % 4 == 0, 1)) { /* these cores would go byte by byte */
+        return ((const volatile hd_word *)array)[index];
+    }
+#endif
     return ((const unaligned *)bytes)->value;
 #else
     uint32_t value;
@@ -99,8 +135,44 @@ HD_INLINE uint32_t hd_load_word(const void *array, size_t index) {
 #endif
 }
 
+/* Copy from any alignment to that of a word. */
+HD_INLINE void hd_copy(int8_t *to, const int8_t *from, size_t count) {
+    size_t at = 0;
+#if defined(__GNUC__) && !defined(__AVR__)
+    for (; (uintptr_t)from % 4 == 0 && at < count / 16 * 16; at += 16) {
+        const hd_word *words = (const hd_word *)(const void *)(from + at);
+        uint32_t four[4] = {words[0], words[1], words[2], words[3]};
+        HD_UNROLL for (size_t i = 0; i < 4; i++) {
+            ((hd_word *)(void *)(to + at))[i] = four[i];
+        }
+    }
+#endif
+    HD_ROLLED for (; at < count; at++) {
+        to[at] = from[at];
+    }
+}
+
+/* The high word of a product. */
+HD_INLINE int32_t hd_high_product(int32_t a, int32_t b) {
+    return (int32_t)(((int64_t)a * b) >> 32);
+}
+
+HD_INLINE int32_t hd_abs(int32_t value) {
+    return value < 0 ? -value : value;
+}
+
 HD_INLINE int32_t hd_clip(int32_t value, int32_t limit) {
+#if defined(__GNUC__) && (defined(__thumb__) || defined(__riscv)) && !defined(__ARM_FEATURE_MVE) &&          \
+    !defined(__riscv_zbb)
+    /* With no instruction for a minimum, one test that mostly passes is the shortest way. */
+    if (__builtin_expect((uint32_t)value + (uint32_t)limit > 2 * (uint32_t)limit, 0)) {
+        __asm__ volatile("");
+        value = (limit ^ value >> 31) - (value >> 31);
+    }
+    return value;
+#else
     return value > limit ? limit : value < -limit ? -limit : value;
+#endif
 }
 
 /* value / 2^shift, with halves rounded up. */

@@ -12,47 +12,82 @@ typedef struct {
     hd_activation activation;
 } hd_bundling;
 
-/* A sum in the making. Items wait, so that the kernel can keep its lanes in registers across them. */
+/* A sum in the making. Each of `sums` has only the amounts that count as positive in its column, so the true
+ * one is twice that, less the load of all amounts. */
 typedef struct {
     int32_t *sums;
-    size_t waiting;
-    uint32_t items[HD_CHUNK];
-    int16_t amounts[HD_CHUNK];
+    int32_t load, waiting_load;
+    hd_items waiting;
 } hd_bundle;
 
-HD_FUNCTION void hd_bundle_begin(const hd_bundling *bundling, hd_bundle *bundle, int32_t *sums) {
+HD_INLINE void hd_bundle_begin(const hd_bundling *bundling, hd_bundle *bundle, int32_t *sums) {
     bundle->sums = sums;
-    bundle->waiting = 0;
-    for (size_t i = 0; i < 32 * hd_word_count(bundling->matrix.columns); i++) {
-        sums[i] = 0;
+    bundle->load = bundle->waiting_load = 0;
+    bundle->waiting.count = 0;
+    bundle->waiting.debt = 0;
+    for (size_t word = 0; word < hd_word_count(bundling->matrix.columns); word++, sums += 32) {
+        HD_UNROLL for (size_t i = 0; i < 32; i++) {
+            sums[i] = 0;
+        }
     }
 }
 
 HD_FUNCTION void hd_bundle_flush(const hd_bundling *bundling, hd_bundle *bundle) {
-    hd_accumulate(&bundling->matrix, bundle->items, bundle->amounts, bundle->waiting, bundle->sums);
-    bundle->waiting = 0;
+    if (bundle->waiting.count > 0) {
+        hd_accumulate(&bundling->matrix, &bundle->waiting, bundle->sums);
+    }
+    bundle->load += bundle->waiting_load;
+    bundle->waiting_load = 0;
+    bundle->waiting.count = 0;
+    bundle->waiting.debt = 0;
 }
 
-HD_INLINE void hd_bundle_add(const hd_bundling *bundling, hd_bundle *bundle, uint32_t item, int32_t amount) {
-    bundle->items[bundle->waiting] = item;
-    bundle->amounts[bundle->waiting] = (int16_t)amount;
-    if (++bundle->waiting == HD_CHUNK) {
+/* Add or take away a row, times a magnitude of at most 255. */
+HD_INLINE void hd_bundle_add(const hd_bundling *bundling, hd_bundle *bundle, uint32_t row, int32_t magnitude,
+                             int negative) {
+    hd_item *item;
+    if (bundle->waiting_load + magnitude > HD_MAX_LOAD || bundle->waiting.count == HD_MAX_ITEMS) {
         hd_bundle_flush(bundling, bundle);
     }
+    item = &bundle->waiting.list[bundle->waiting.count++];
+    item->start = row * hd_row_start(&bundling->matrix, 1);
+    item->amount = magnitude;
+    bundle->waiting_load += magnitude;
+    if (negative) {
+        item->amount = -magnitude;
+        bundle->waiting.debt += (uint32_t)magnitude;
+    }
 }
 
-HD_FUNCTION void hd_bundle_end(const hd_bundling *bundling, hd_bundle *bundle, int8_t *query) {
+HD_INLINE uint64_t hd_total_magnitude(const int32_t *sums, size_t dim, int32_t load) {
+    uint64_t total = 0;
+    for (size_t first = 0; first < dim; first += 256) {
+        uint32_t part = 0; /* 256 magnitudes below 2^24 */
+        for (size_t i = first; i < hd_min_size(first + 256, dim); i++) {
+            part += (uint32_t)hd_abs(2 * sums[i] - load);
+        }
+        total += part;
+    }
+    return total;
+}
+
+HD_APART void hd_bundle_end(const hd_bundling *bundling, hd_bundle *bundle, int8_t *HD_RESTRICT query) {
     size_t dim = (size_t)bundling->matrix.columns;
     const int32_t *sums = bundle->sums;
-    uint64_t total = 0;
+    uint64_t total;
     int32_t scale;
+    uint32_t up, load;
     hd_bundle_flush(bundling, bundle);
-    for (size_t i = 0; i < dim; i++) {
-        total += (uint32_t)(sums[i] < 0 ? -sums[i] : sums[i]);
-    }
+    total = hd_total_magnitude(sums, dim, bundle->load);
     scale = (int32_t)(((uint64_t)dim * HD_MEAN_MAGNITUDE << 24) / (total > dim ? total : dim));
-    for (size_t i = 0; i < dim; i++) {
-        query[i] = hd_activate(&bundling->activation, i, (int32_t)(((int64_t)sums[i] * scale) >> 24));
+    /* (sum * scale) >> 24 as a product's high word. Where the scale has no room to move up, the sums have. */
+    up = scale >> 24 ? 8 : 1;
+    scale <<= 8 - up;
+    load = (uint32_t)bundle->load << up;
+    HD_OPAQUE(scale);
+    HD_BY_FOURS for (size_t i = 0; i < dim; i++) {
+        int32_t sum = (int32_t)(((uint32_t)sums[i] << (up + 1)) - load);
+        query[i] = hd_activate(&bundling->activation, i, hd_high_product(sum, scale));
     }
     hd_pad_vector(query, dim);
 }

@@ -16,11 +16,9 @@ HD_FUNCTION int hd_label_sets_predict(const hd_label_sets *sets, const hd_centro
     size_t best = 0;
     for (size_t first = 0, count; first < (size_t)centroids->gain.count; first += count) {
         count = hd_score_chunk(centroids, query, signs, first, chunk);
-        for (size_t i = 0; i < count; i++) {
-            if (chunk[i] > best_score) {
-                best_score = chunk[i];
-                best = first + i;
-            }
+        for (size_t i = 0; (i = hd_next_above(chunk, i, count, best_score)) < count; i++) {
+            best_score = chunk[i];
+            best = first + i;
         }
     }
     for (size_t label = 0; label < (size_t)sets->n_labels; label++) {
@@ -55,10 +53,8 @@ HD_FUNCTION int hd_label_sets_top_k(const hd_label_sets *sets, const hd_centroid
     size_t size = hd_ranking_begin(&ranking, k, sets->n_labels, labels, scores);
     for (size_t first = 0, count; size > 0 && first < (size_t)centroids->gain.count; first += count) {
         count = hd_score_chunk(centroids, query, signs, first, chunk);
-        for (size_t i = 0; i < count; i++) {
-            if (chunk[i] >= scores[size - 1]) {
-                hd_label_sets_offer(sets, first + i, chunk[i], &ranking);
-            }
+        for (size_t i = 0; (i = hd_next_above(chunk, i, count, scores[size - 1] - 1)) < count; i++) {
+            hd_label_sets_offer(sets, first + i, chunk[i], &ranking);
         }
     }
     return (int)size;

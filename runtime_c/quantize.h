@@ -5,27 +5,30 @@
 #include "base.h"
 
 HD_INLINE int hd_is_nan(uint32_t bits) {
-    return (bits & UINT32_C(0x7FFFFFFF)) > UINT32_C(0x7F800000);
+    return bits << 1 > UINT32_C(0xFF000000);
+}
+
+#define HD_NO_STEPS (-1)
+
+/* round_half_even(|value| * 2^shift), or something beyond any zero if that is larger, or HD_NO_STEPS for NaN.
+ */
+HD_INLINE int32_t hd_steps(uint32_t bits, int32_t shift) {
+    uint32_t exponent = bits << 1 >> 24, mantissa = bits << 8 | UINT32_C(0x80000000);
+    int32_t dropped = 157 - shift - (int32_t)exponent; /* twice the value is mantissa / 2^dropped */
+    if (dropped > 31) {
+        return 0;
+    }
+    if (dropped < 5 || exponent == 0xFF) {
+        return hd_is_nan(bits) ? HD_NO_STEPS : INT32_C(1) << 26;
+    }
+    /* A tie would round up, so an even number is first made a little smaller. */
+    return (int32_t)((((mantissa - 1 + (mantissa >> dropped >> 1 & 1)) >> dropped) + 1) >> 1);
 }
 
 /* clip(round_half_even(value * 2^shift) - zero, -63, 63), with NaN at 0. */
 HD_INLINE int32_t hd_quantize(uint32_t bits, int32_t shift, int32_t zero) {
-    int32_t exponent = (int32_t)((bits >> 23) & 0xFF);
-    uint32_t steps = (bits & UINT32_C(0x7FFFFF)) | UINT32_C(0x800000);
-    int32_t dropped = 150 - exponent - shift; /* the value is steps / 2^dropped */
-    if (hd_is_nan(bits)) {
-        return 0;
-    }
-    if (exponent == 0xFF || dropped < -2) {
-        steps = UINT32_C(1) << 26; /* beyond any zero */
-    } else if (dropped <= 0) {
-        steps <<= -dropped;
-    } else if (dropped <= 24) {
-        steps = (steps + (UINT32_C(1) << (dropped - 1)) - 1 + ((steps >> dropped) & 1)) >> dropped;
-    } else {
-        steps = 0;
-    }
-    return hd_clip((bits >> 31 ? -(int32_t)steps : (int32_t)steps) - zero, HD_VECTOR_LIMIT);
+    int32_t steps = hd_steps(bits, shift), sign = -(int32_t)(bits >> 31);
+    return steps < 0 ? 0 : hd_clip((steps ^ sign) - sign - zero, HD_VECTOR_LIMIT);
 }
 
 #endif

@@ -12,16 +12,32 @@ typedef struct {
     hd_ints ids, shift, weight, levels;
 } hd_sparse;
 
-/* Add feature `id`, whose value has these bits, unless the model dropped it. */
+/* The item of feature `id`, or -1 if the model dropped it. */
+HD_INLINE int32_t hd_sparse_item(const hd_sparse *sparse, uint32_t id) {
+    /* It lies before its id by the number of features dropped so far. */
+    size_t count = (size_t)sparse->ids.count;
+    uint32_t dropped = (uint32_t)(sparse->n_features - sparse->ids.count);
+    if (dropped == 0) {
+        return (int32_t)id;
+    }
+    if (dropped >= count) {
+        return hd_int_find(&sparse->ids, (int32_t)id);
+    }
+    return hd_int_search(&sparse->ids,
+                         hd_min_size(id > dropped ? (size_t)(id - dropped) : 0, count - (size_t)dropped - 1),
+                         (size_t)dropped + 1, (int32_t)id);
+}
+
+/* Add feature `id`, whose value has these bits. */
 HD_INLINE void hd_sparse_add(const hd_sparse *sparse, uint32_t id, uint32_t bits, const hd_bundling *bundling,
                              hd_bundle *bundle) {
-    int32_t item =
-        sparse->ids.count == sparse->n_features ? (int32_t)id : hd_int_find(&sparse->ids, (int32_t)id);
-    if (item >= 0) {
-        int32_t steps = hd_quantize(bits, hd_int_at(&sparse->shift, (size_t)item), 0);
-        size_t level = hd_min_size((size_t)(steps < 0 ? -steps : steps), (size_t)sparse->levels.count - 1);
-        int32_t amount = hd_int_at(&sparse->levels, level) * hd_int_at(&sparse->weight, (size_t)item);
-        hd_bundle_add(bundling, bundle, (uint32_t)item, steps < 0 ? -amount : amount);
+    int32_t item = hd_sparse_item(sparse, id);
+    int32_t steps = item < 0 ? 0 : hd_steps(bits, hd_int_at(&sparse->shift, (size_t)item));
+    if (steps > 0) {
+        int32_t last = sparse->levels.count - 1;
+        int32_t level = hd_int_at(&sparse->levels, (size_t)(steps < last ? steps : last));
+        hd_bundle_add(bundling, bundle, (uint32_t)item, level * hd_int_at(&sparse->weight, (size_t)item),
+                      bits >> 31 != 0);
     }
 }
 

@@ -24,8 +24,8 @@ HD_INLINE int8_t hd_table_input(const hd_table *table, size_t index, uint32_t bi
     return (role == HD_ROLE_MISSING ? hd_is_nan(bits) : steps == 0 && !hd_is_nan(bits)) ? HD_FLAG : 0;
 }
 
-HD_FUNCTION void hd_table_quantize(const hd_table *table, const void *features, int8_t *inputs) {
-    for (size_t i = 0; i < (size_t)table->source.count; i++) {
+HD_FUNCTION void hd_table_quantize(const hd_table *table, const void *features, int8_t *HD_RESTRICT inputs) {
+    HD_ROLLED for (size_t i = 0; i < (size_t)table->source.count; i++) {
         inputs[i] = hd_table_input(table, i, hd_load_word(features, (size_t)hd_int_at(&table->source, i)));
     }
 }

@@ -10,7 +10,8 @@ typedef struct {
 } hd_thresholds;
 
 HD_FUNCTION int hd_thresholds_predict(const hd_thresholds *thresholds, const hd_centroids *centroids,
-                                      const int8_t *query, const uint32_t *signs, uint8_t *labels) {
+                                      const int8_t *query, const uint32_t *signs,
+                                      uint8_t *HD_RESTRICT labels) {
     int32_t chunk[HD_CHUNK];
     for (size_t first = 0, count; first < (size_t)centroids->gain.count; first += count) {
         count = hd_score_chunk(centroids, query, signs, first, chunk);
@@ -29,10 +30,9 @@ HD_FUNCTION int hd_thresholds_top_k(const hd_thresholds *thresholds, const hd_ce
     size_t size = hd_ranking_begin(&ranking, k, thresholds->threshold.count, labels, scores);
     for (size_t first = 0, count; size > 0 && first < (size_t)centroids->gain.count; first += count) {
         count = hd_score_chunk(centroids, query, signs, first, chunk);
-        for (size_t i = 0; i < count; i++) {
-            if (chunk[i] > scores[size - 1]) { /* labels come in order, so a tie never wins */
-                hd_ranking_insert(&ranking, size - 1, (int32_t)(first + i), chunk[i]);
-            }
+        /* Labels come in order, so a tie never wins. */
+        for (size_t i = 0; (i = hd_next_above(chunk, i, count, scores[size - 1])) < count; i++) {
+            hd_ranking_insert(&ranking, size - 1, (int32_t)(first + i), chunk[i]);
         }
     }
     return (int)size;

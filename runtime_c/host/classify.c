@@ -7,6 +7,7 @@
 #include "../table.h"
 #include "../text.h"
 #include "../thresholds.h"
+#include "../window.h"
 
 #define HD_ERROR_MEMORY (-3)
 
@@ -15,6 +16,7 @@ typedef struct {
     const hd_text *text;
     const hd_sparse *sparse;
     const hd_table *table;
+    const hd_window *window;
     const hd_bundling *bundling;
     const hd_projection *projection;
     const hd_centroids *centroids;
@@ -33,7 +35,8 @@ typedef struct {
 
 enum { HD_SCORES, HD_PREDICT, HD_TOP_K };
 
-/* Row `row` is a run of `values`: features, or from starts[row] to starts[row + 1] of slots or bytes. */
+/* Row `row` is a run of `values`: features, or from starts[row] to starts[row + 1] of slots or bytes, or a
+ * window from sample starts[row]. */
 static int encode(const hd_chain *chain, const void *values, const uint32_t *ids, const int64_t *starts,
                   size_t row, const hd_workspace *work) {
     size_t start = starts ? (size_t)starts[row] : 0, count = starts ? (size_t)starts[row + 1] - start : 0;
@@ -45,6 +48,10 @@ static int encode(const hd_chain *chain, const void *values, const uint32_t *ids
                              count, work->sums, work->query)) {
             return HD_ERROR_ARGUMENT;
         }
+    } else if (chain->window) {
+        const float *samples = (const float *)values + start * (size_t)chain->window->n_features;
+        hd_window_of_samples(chain->window, samples, 0, work->sums, work->signals, work->vector);
+        hd_project(chain->projection, work->vector, work->vector, work->query);
     } else {
         hd_table_quantize(chain->table, (const float *)values + row * (size_t)chain->table->n_features,
                           work->vector);
@@ -88,6 +95,33 @@ static void *carve(char **memory, int32_t bytes) {
     return bytes ? *memory - bytes : NULL;
 }
 
+/* The room that hd_prepare needs for a matrix, or 0 if it is best left as it is. */
+size_t hd_prepared_bytes(const hd_bit_matrix *matrix) {
+#if defined(HD_STRIPE)
+    size_t rows = (size_t)matrix->rows, stripes = (rows + HD_STRIPE - 1) / HD_STRIPE;
+    return rows < HD_FEWEST_STRIPED_ROWS ? 0 : stripes * HD_STRIPE * 4 * hd_word_count(matrix->columns);
+#else
+    (void)matrix;
+    return 0;
+#endif
+}
+
+/* Move a matrix into `room`, in the layout in which hd_dots is fastest. No other kernel reads that. */
+void hd_prepare(hd_bit_matrix *matrix, uint32_t *room) {
+#if defined(HD_STRIPE)
+    hd_make_stripes(matrix, (uint8_t *)room);
+    matrix->stored = room;
+    matrix->seed = HD_STRIPED;
+#else
+    (void)matrix;
+    (void)room;
+#endif
+}
+
+const char *hd_kernel_name(void) {
+    return HD_KERNEL_NAME;
+}
+
 /* Answer rows `first` to `last` - 1. A row of `out` has `width` scores or flags, or for top-k that many
  * labels and then their scores. */
 int hd_classify(const hd_chain *chain, const void *values, const uint32_t *ids, const int64_t *starts,
@@ -106,7 +140,7 @@ int hd_classify(const hd_chain *chain, const void *values, const uint32_t *ids, 
     work.sums = (int32_t *)carve(&next, chain->sums_bytes);
     work.query = (int8_t *)carve(&next, chain->query_bytes);
     work.signals = (int8_t *)carve(&next, chain->signals_bytes);
-    work.signs = (uint32_t *)carve(&next, chain->signs_bytes);
+    work.signs = chain->centroids->matrix.seed < 0 ? NULL : (uint32_t *)carve(&next, chain->signs_bytes);
     for (size_t row = first; row < last && (status = encode(chain, values, ids, starts, row, &work)) == 0;
          row++) {
         answer(chain, output, width, row, &work, out);

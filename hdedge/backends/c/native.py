@@ -4,6 +4,7 @@ import ctypes
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -14,26 +15,62 @@ from hdedge.backends.c.descriptors import address, bound, structure
 from hdedge.backends.c.host_library import host_library
 from hdedge.backends.c.workspace import workspace_buffers
 from hdedge.errors import InputError
+from hdedge.model.centroids import Centroids
 from hdedge.model.chain import IntegerModel
 from hdedge.model.decisions import Decision
-from hdedge.model.stage import Array
+from hdedge.model.encoders import Projection
+from hdedge.model.stage import Array, Stage
+from hdedge.model.window import Windows
 
-_CHAIN = ("text", "sparse", "table", "bundling", "projection", "centroids", "thresholds", "label_sets")
+_CHAIN = "text sparse table window bundling projection centroids thresholds label_sets".split()  # noqa: SIM905
 _SCORES, _PREDICT, _TOP_K = range(3)
 _PRODUCTS_A_THREAD = 20_000_000  # less work than this is done before a thread has started
 _LARGEST_INSERTION = 128  # the C ranks by insertion, which suits a short list
+_CACHE_LINE = 64
+_PARTS_A_THREAD = 4  # so that a thread with long rows, or on a busy core, holds nobody up
+
+
+def _cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("HDEDGE_THREADS", "")
+    if asked and not (asked.isdecimal() and int(asked) > 0):
+        raise InputError(f"HDEDGE_THREADS must be a positive whole number, not {asked!r}")
+    return int(asked or usable or 1)
 
 
 def in_parallel(run: Callable[[int, int], int], rows: int, products: int) -> list[int]:
-    """Call `run(first, last)` over all rows, on as many cores as the work deserves or `HDEDGE_THREADS` allows."""
-    threads = min(rows, rows * products // _PRODUCTS_A_THREAD)
-    if threads > 1:
-        threads = min(threads, int(os.environ.get("HDEDGE_THREADS") or os.cpu_count() or 1))
-    if threads <= 1:
+    """Call `run(first, last)` over all rows, on as many cores as pay, and `HDEDGE_THREADS` at most."""
+    worthwhile = min(rows, rows * products // _PRODUCTS_A_THREAD)
+    if worthwhile <= 1 or (threads := min(worthwhile, _cores())) == 1:
         return [run(0, rows)]
+    parts = min(worthwhile, threads * _PARTS_A_THREAD)
     with ThreadPoolExecutor(threads) as pool:
-        spans = pairwise(rows * n // threads for n in range(threads + 1))
+        spans = pairwise(rows * n // parts for n in range(parts + 1))
         return list(pool.map(lambda span: run(*span), spans))
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    library, pointer, size = host_library("host/classify.c"), ctypes.c_void_p, ctypes.c_size_t
+    library.hd_classify.argtypes = [*[pointer] * 4, size, size, ctypes.c_int, size, pointer]
+    library.hd_prepared_bytes.restype = size
+    library.hd_kernel_name.restype = ctypes.c_char_p
+    return library
+
+
+def kernel_name() -> str:
+    """The set of kernels that predicts on this machine."""
+    return _library().hd_kernel_name().decode()
+
+
+def _descriptor(stage: Stage | None) -> ctypes.c_void_p:
+    pointer = address(None if stage is None else bound(stage)[0])
+    if isinstance(stage, Projection | Centroids):  # their structs begin with the matrix
+        room = np.zeros(_library().hd_prepared_bytes(pointer) + _CACHE_LINE, np.uint8)
+        if room.size > _CACHE_LINE:
+            pointer.room = address(room[-room.ctypes.data % _CACHE_LINE :])  # type: ignore[attr-defined]
+            _library().hd_prepare(pointer, pointer.room)  # type: ignore[attr-defined]
+    return pointer
 
 
 class NativeModel:
@@ -44,25 +81,13 @@ class NativeModel:
         stages = {stage.kind: stage for stage in model.stages}
         self._chain = address(
             structure(
-                *(address(bound(stages[kind])[0] if kind in stages else None) for kind in _CHAIN),
+                *(_descriptor(stages.get(kind)) for kind in _CHAIN),
                 *bound(model.blocks),
                 *(ctypes.c_int32(4 * buffer.words) for buffer in workspace_buffers(model)),
             )
         )
         self._takes, self._n_scores, self._products = model.stages[0].takes, model.n_scores, model.products
-        self._classify = host_library("host/classify.c").hd_classify
-        pointer, size = ctypes.c_void_p, ctypes.c_size_t
-        self._classify.argtypes = [
-            pointer,
-            pointer,
-            pointer,
-            pointer,
-            size,
-            size,
-            ctypes.c_int,
-            size,
-            pointer,
-        ]
+        self._classify = _library().hd_classify
 
     def scores(self, rows: Any) -> Array:
         return self._run(rows, _SCORES, (self._n_scores,), np.int32)
@@ -85,6 +110,12 @@ class NativeModel:
         if self._takes.kind == "text":
             starts = np.cumsum([0, *map(len, rows)], dtype=np.int64)
             return len(rows), [np.frombuffer(b"".join(rows), np.uint8), None, starts]
+        if self._takes.kind == "windows":
+            windows = Windows.of(rows)
+            if windows.shape[1:] != (self.model.schema.window, self._takes.width):
+                raise InputError(f"the model does not take windows of shape {windows.shape[1:]}")
+            starts = np.append(windows.starts, 0).astype(np.int64)  # the C reads where each row's next starts
+            return len(windows), [np.ascontiguousarray(windows.samples, np.float32), None, starts]
         if rows.ndim != 2 or rows.shape[1] != self._takes.width:
             raise InputError(f"the model takes rows of {self._takes.width} features, not shape {rows.shape}")
         if self._takes.kind == "sparse":

@@ -8,6 +8,9 @@ from hdedge.model.chain import IntegerModel
 from hdedge.model.convhd import ConvBlock
 from hdedge.model.encoders import Bundling, Projection
 from hdedge.model.inputs import Text
+from hdedge.model.window import Window
+
+_MARGIN, _OVERREAD = 34, 16  # as in convhd.h
 
 
 def has_one_bit_query(model: IntegerModel) -> bool:
@@ -19,17 +22,22 @@ def has_one_bit_query(model: IntegerModel) -> bool:
 def _signal_words(block: ConvBlock) -> int:
     """Room for the input and the output of the widest layer, over the longest phase."""
     channels = [1, *(layer.outputs for layer in block.layers)]
-    return (max(map(sum, pairwise(channels))) * -(-block.dim // block.dilation) + 3) // 4
+    stride = -(-block.dim // block.dilation) + _MARGIN
+    return (max(map(sum, pairwise(channels))) * stride + 2 * _MARGIN + _OVERREAD + 3) // 4
 
 
 def workspace_buffers(model: IntegerModel) -> tuple[Buffer, ...]:
     """Every buffer, in the order of the host's `hd_chain`. One that the model does not need has no words."""
     projection, text, words = model.find(Projection), model.find(Text), word_count(model.dim)
+    sums, signals = 32 * words if model.find(Bundling) else 0, list(map(_signal_words, model.blocks))
+    if window := model.find(Window):  # one channel's line, and every channel's four summaries and shape
+        sums = window.length + 4 * window.source.size
+        signals.append((window.length * window.source.size + 3) // 4)
     return (
         Buffer("vector", 8 * word_count(projection.takes.width) if projection else 0),
         Buffer("slots", text.max_words if text else 0),
-        Buffer("sums", 32 * words if model.find(Bundling) else 0, "int32_t"),
+        Buffer("sums", sums, "int32_t"),
         Buffer("query", 8 * words),
-        Buffer("signals", max(map(_signal_words, model.blocks), default=0)),
+        Buffer("signals", max(signals, default=0)),
         Buffer("signs", words + 1 if has_one_bit_query(model) else 0),
     )
