@@ -165,8 +165,8 @@ def test_bench_agrees_with_the_bare_core(board, shape, emulated, tmp_path):
     on_board, on_core = bench(bundle, emulated(board).name), bench(bundle, find_board(board).core)
     assert on_board.keys() == on_core.keys()
     for key in on_core.keys() - {"name", "compiler"}:
-        # The board's count includes the probe's loading of the arguments.
-        assert on_board[key] == pytest.approx(on_core[key], rel=1e-4, abs=80 if "instr" in key else 32), key
+        # The board's count includes the probe's loading of the arguments, and its stack a SysTick's frame.
+        assert on_board[key] == pytest.approx(on_core[key], rel=1e-4, abs=80 if "instr" in key else 48), key
 
 
 def test_bench_counts_helium_instructions_and_avr_cycles(emulated, tmp_path):

@@ -46,7 +46,11 @@ def test_no_weights_in_an_avrs_ram(need, tmp_path):
     [
         ("arduino-uno", {"features": 300, "dim": 1024}, r"constants alone take 4\d,\d+ bytes .* has 32,256"),
         ("arduino-uno", {"features": 200, "dim": 896}, r"flash 3\d,\d+ of 32,256"),
-        ("arduino-uno", {"features": 400, "dim": 32}, r"RAM [23],\d+ of 2,048"),
+        (
+            "arduino-uno",
+            {"features": 400, "dim": 32},
+            r"RAM \d,\d+ of 2,048.* raw input takes 1,600.*--ignore",
+        ),
         ("arduino-mega", {"features": 500, "dim": 512, "labels": 500}, "pointers reach 64,512"),
         ("arduino-mega", {"features": 600, "dim": 512}, "arrays passes the 32,767 bytes"),
         ("microbit", {"features": 4000, "dim": 32}, r"RAM \d\d,\d+ of 16,384"),

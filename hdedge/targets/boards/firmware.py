@@ -16,6 +16,7 @@ from hdedge.backends.c.source import c_files
 from hdedge.errors import InputError, TargetError
 from hdedge.model.chain import IntegerModel
 from hdedge.model.footprint import constant_bytes
+from hdedge.model.window import Window
 from hdedge.storage import write_files
 from hdedge.targets.boards.build import AVR_GCC, INSTALL_AVR_GCC, compile_objects, link
 from hdedge.targets.boards.description import Board
@@ -63,11 +64,14 @@ class Firmware:
             "stack_bytes": self.stack_bytes,
         }
 
-    def summary(self) -> str:
+    def usage(self) -> str:
         return (
-            f"{self.board.name}: flash {self.flash_bytes:,} of {self.board.flash_bytes:,} bytes, "
+            f"flash {self.flash_bytes:,} of {self.board.flash_bytes:,} bytes, "
             f"RAM {self.ram_bytes:,} of {self.board.ram_bytes:,} (peak stack {self.stack_bytes:,})"
         )
+
+    def summary(self) -> str:
+        return f"{self.board.name}: {self.usage()}"
 
 
 def image_path(board: Board, name: str, form: str) -> str:
@@ -132,9 +136,15 @@ def _refuse_constants(model: IntegerModel, board: Board) -> None:
 
 
 def _refuse_sizes(model: IntegerModel, firmware: Firmware) -> None:
-    board = firmware.board
+    board, takes = firmware.board, model.stages[0].takes
+    problem, advice = firmware.usage(), f"--target {board.name}"
+    window = model.find(Window)
+    if firmware.ram_bytes > board.ram_bytes and (window or takes.kind == "features"):
+        # No budget shrinks this, as a feature that the model drops keeps its place in the input.
+        problem += f", of which the raw input takes {4 * takes.width * (window.length if window else 1):,}"
+        advice += ", with a shorter --window" if window else ", with fewer columns (--ignore)"
     if firmware.flash_bytes > board.flash_bytes or firmware.ram_bytes > board.ram_bytes:
-        raise _refusal(model, board, firmware.summary(), f"--target {board.name}")
+        raise _refusal(model, board, problem, advice)
 
 
 def _refusal(model: IntegerModel, board: Board, problem: str, budget: str) -> InputError:

@@ -7,8 +7,6 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from scipy.sparse import issparse
-
 from hdedge.backends.bundle import Bundle
 from hdedge.errors import InputError, TargetError
 from hdedge.model.chain import IntegerModel
@@ -19,7 +17,7 @@ from hdedge.targets.boards.emulators import emulate, missing_emulator, ticks_per
 from hdedge.targets.boards.firmware import Firmware, build_firmware, image_path, missing_compiler
 from hdedge.targets.boards.link import SECONDS_PER_BYTE, connect
 from hdedge.targets.calls import check_calls, messages_for
-from hdedge.targets.expectations import timed_calls
+from hdedge.targets.expectations import expected_calls, timed_calls
 from hdedge.targets.rows import Rows
 from hdedge.targets.target import Target, Tools, Verdict
 from hdedge.targets.toolchain import compiler_name, read_image
@@ -27,7 +25,7 @@ from hdedge.targets.toolchain import compiler_name, read_image
 _COST = struct.Struct("<QI")  # ticks and stack bytes, after each response of a measured build
 
 _SLOW_CHIP, _QEMU = 3e7, 1e9  # products a minute
-_LINE_SECONDS = 60
+_CALL_BYTES = 48  # a call's two frames, less its arrays
 
 
 def patience(model: IntegerModel) -> float:
@@ -38,14 +36,13 @@ def patience(model: IntegerModel) -> float:
 
 
 def rows_in_a_minute(rows: Rows) -> int:
-    """A serial line, and not the processor, is what limits most checks. A row crosses it about thrice."""
-    features = rows.features
-    if isinstance(features, list):
-        input_bytes = sum(map(len, features))
-    else:
-        input_bytes = 8 * features.nnz if issparse(features) else features.nbytes
-    row_bytes = 3 * (input_bytes / len(rows) + 40) + 5 * rows.model.n_scores
-    return max(4, int(_LINE_SECONDS / (row_bytes * SECONDS_PER_BYTE)))
+    """The serial line, and not the processor, is what limits most checks."""
+    sample = rows.at_most(16).within(_SLOW_CHIP)
+    calls = [call for call in expected_calls(sample) if call.row is not None]
+    line_bytes = sum(
+        _CALL_BYTES + sum(getattr(each, "nbytes", 0) for each in call.arguments) for call in calls
+    )
+    return max(4, int(60 * len(sample) / (line_bytes * SECONDS_PER_BYTE)))
 
 
 def board_target(board: Board) -> Target:
