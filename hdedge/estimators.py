@@ -64,6 +64,20 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             self.n_features_in_ = schema.n_features
         return self
 
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Learn from more examples exactly as a device does, or `fit` if there is no model yet.
+
+        A new class or label may come at any time, so `classes` is not needed.
+        """
+        if not hasattr(self, "model_"):
+            return self.fit(X, y)
+        labels = self.model_.partial_fit(X, y).labels
+        if not self._is_single():
+            self.classes_ = np.arange(len(labels))
+        elif len(labels) > len(self.classes_):
+            self.classes_ = np.append(self.classes_, np.setdiff1d(y, self.classes_))
+        return self
+
     def predict(self, X: Any) -> Array:
         """A class a row, or an indicator matrix, as `y` was."""
         check_is_fitted(self)

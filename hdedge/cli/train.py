@@ -46,7 +46,11 @@ def _choice(flag: str, choices: Sequence[str], description: str) -> Callable:
 @click.option(
     "--labels", metavar="XML|COLUMNS", help="The label columns, by names or globs, or a Mulan XML file."
 )
-@click.option("--ignore", metavar="COLUMNS", help="Columns that are neither features nor labels.")
+@click.option(
+    "--ignore",
+    metavar="COLUMNS",
+    help="Columns that are neither features nor labels. !NAME keeps one that would be left out.",
+)
 @click.option(
     "--group", metavar="COLUMNS", help="Keep each group's rows on one side of the validation split."
 )

@@ -72,6 +72,7 @@ class Bags:
         return self.scaled(factors[self.owners])
 
     def joined(self, count: int) -> "Bags":
+        """Each run of `count` rows as one."""
         return replace(self, starts=self.starts[::count].contiguous())
 
     def dense(self) -> Tensor:

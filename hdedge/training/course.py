@@ -1,5 +1,6 @@
 """Training students of any shape on one set of rows, with one teacher and one ranking of the inputs."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from hdedge import limits
 from hdedge.data.dataset import Dataset
 from hdedge.metrics import RANKING_METRICS
 from hdedge.model.chain import IntegerModel
-from hdedge.model.inputs import Sparse
+from hdedge.model.inputs import Sparse, Table
 from hdedge.model.schema import Schema
 from hdedge.model.stage import Array, Stage
 from hdedge.training.checkpoints import checkpoint_path
@@ -21,13 +22,12 @@ from hdedge.training.lessons import Lessons, Mixing
 from hdedge.training.loop import Run, seeded, teach
 from hdedge.training.options import Options
 from hdedge.training.student import Shape, Student, new_student
-from hdedge.training.tasks import Task, label_task, set_task
+from hdedge.training.tasks import ANY_OF, Task, is_richly_labelled, label_task, set_task
 from hdedge.training.teachers import can_teach
 from hdedge.training.thresholds import best_level, leanings, thresholds
 from hdedge.training.usefulness import rank_inputs
 
-BATCH = 0
-RATE = 0.015
+RATE = 0.012
 STEPS = 2400
 """Enough for any number of rows, because the batch grows with them."""
 
@@ -78,7 +78,7 @@ class Course:
         """`inputs` and `dataset` hold the same rows."""
         self.inputs, self.dataset, self.options, self.device = inputs, dataset, options, device
         self.is_dense = isinstance(inputs.rows, np.ndarray)
-        self.batch = BATCH or int(np.clip(2 ** np.rint(np.log2(len(dataset) / 24)), 256, 4096))
+        self.batch = int(np.clip(2 ** np.rint(np.log2(len(dataset) / 24)), 256, 4096))
         self._tasks: dict[bool, Task] = {}
         self._lessons: dict[tuple[Task, Mixing], Lessons] = {}
 
@@ -90,11 +90,19 @@ class Course:
         return self._tasks[by_sets]
 
     def mixing(self, method: str) -> Mixing:
-        teacher = float(can_teach(len(self.dataset), self.task(method).outputs))
-        return Mixing(0.5, 0.3 if self.is_dense else 0.2, teacher)
+        task = self.task(method)
+        if task.objective is ANY_OF or is_richly_labelled(self.dataset) or not can_teach(self.inputs.rows, task.outputs):
+            return self.unaided_mixing()
+        # Blends of few documents would teach those documents by heart.
+        return Mixing(2, 0.5, 0.3, teacher=True) if self.is_dense else Mixing(4, 0.8, 0.0, teacher=True)
+
+    def unaided_mixing(self) -> Mixing:
+        return Mixing(2, 0.3, 0.3) if self.is_dense else Mixing(4, 0.4, 0.05)
 
     def graduate(self, candidate: Candidate, effort: float = 1.0) -> Graduate:
-        student = self.student(candidate, effort)
+        return self.graduated(candidate, self.student(candidate, effort))
+
+    def graduated(self, candidate: Candidate, student: Student) -> Graduate:
         stages, scale = student.stages(self.inputs.stages(self._kept(candidate.shape.inputs)))
         task = self.task(candidate.method)
         return Graduate(candidate.method, self.dataset.schema, self.options.optimize, task, stages, scale)
@@ -112,7 +120,7 @@ class Course:
             student.encoder.start_from(word_hypervectors(self.inputs.vectors[kept], shape.dim, options.seed))
         title = f"{'Training' if effort == 1 else 'Trying'} {candidate.method}, {shape.dim} dimensions"
         path = checkpoint_path(self.inputs, self.dataset, options, (candidate, effort))
-        steps = int(np.ceil(effort * self._steps(candidate)))
+        steps = math.ceil(effort * self._steps(candidate))
         teach(student, lessons, Run(steps, RATE, title if options.progress else None, path))
         return student
 
@@ -132,8 +140,14 @@ class Course:
         return rank_inputs(self.inputs.rows, self.dataset.labels)
 
     def _kept(self, count: int) -> Array:
-        """The `count` most useful inputs, in rising order."""
-        return np.arange(count) if count == self.inputs.rows.shape[1] else np.sort(self._ranking[:count])
+        """The `count` most useful inputs, in rising order.
+
+        A table of few inputs repeats them in the bits that its word has to spare, so that their +-1
+        weights can add up to zero or to several sizes.
+        """
+        kept = np.arange(count) if count == self.inputs.rows.shape[1] else np.sort(self._ranking[:count])
+        copies = min(4, 16 // count * 2) if isinstance(self.inputs.stages(kept[:1])[-1], Table) else 1
+        return np.repeat(kept, max(copies, 1))
 
     def _lessons_for(self, candidate: Candidate) -> Lessons:
         key = (self.task(candidate.method), candidate.mixing)

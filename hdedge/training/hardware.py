@@ -40,6 +40,13 @@ def rank_and_size() -> tuple[int, int]:
     return (distributed.get_rank(), distributed.get_world_size()) if is_distributed() else (0, 1)
 
 
+def averaged(values: Tensor) -> Tensor:
+    """Over the processes, in place."""
+    if is_distributed():
+        distributed.all_reduce(values.div_(distributed.get_world_size()))
+    return values
+
+
 def from_first_process(value: bytes | None) -> bytes | None:
     values = [value]
     if is_distributed():
@@ -56,7 +63,7 @@ def _has_bfloat16(device: torch.device) -> bool:
 
 
 def product_format(device: torch.device, multiplications: int) -> torch.dtype:
-    """bfloat16 holds +-1 and a 7-bit vector exactly, and sums in float32, so it is safe for their products."""
+    """bfloat16 has the 8 bits that these operands need, and its products are summed in float32."""
     fast = multiplications >= _WORTH_CASTING and _has_bfloat16(device)
     return torch.bfloat16 if fast else torch.float32
 

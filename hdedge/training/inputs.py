@@ -33,7 +33,7 @@ class Inputs:
 
     rows: Array | csr_array
     stages: Callable[[Array], tuple[Stage, ...]]
-    """The stages that give just these columns of `rows`, which are in rising order."""
+    """The stages that give just these columns of `rows`, which rise. Only a table's may repeat."""
     vectors: Array | None = None
     """A word vector for each column, or zeros."""
 

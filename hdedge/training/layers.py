@@ -11,9 +11,9 @@ from hdedge.model.bits import BitMatrix
 from hdedge.model.centroids import MAX_SCORE, Centroids
 from hdedge.model.encoders import MEAN_MAGNITUDE, Activation, Bundling, Projection
 from hdedge.model.inputs import MAX_AMOUNT
-from hdedge.model.stage import INT32_MAX, VECTOR_LIMIT, Array, Ints
+from hdedge.model.stage import VECTOR_LIMIT, Array, Ints
 from hdedge.training.bags import Bags
-from hdedge.training.hardware import product, product_format
+from hdedge.training.hardware import averaged, product, product_format
 
 MAX_GAIN = 255
 """Gains then take one byte each."""
@@ -21,14 +21,8 @@ MAX_GAIN = 255
 MAX_WEIGHT = 15
 """Binary features then add up in byte lanes."""
 
-INIT = 0.1
-GAIN0 = 0.5
-HEAD0 = 2.0
-DROP = 0.0
-BIAS0 = 1.0
-CENTRE = 1.0
-SOFT = 0.0
-STATE = {"done": 0.0}
+_FIRST_LATENT, _FIRST_QUERY_GAIN, _FIRST_SCORE_GAIN = 0.1, 0.5, 3.0
+_CENTRE_RATE = 0.05
 
 
 class _Straight(torch.autograd.Function):
@@ -47,22 +41,13 @@ def rounded(values: Tensor) -> Tensor:
     return _Straight.apply(values, torch.round)
 
 
-def _sign(latent):
-    if SOFT < 0:
-        return latent * 5
-    left = 1 - STATE["done"] / 0.8
-    if SOFT and left > 0.01 and latent.dtype != torch.int8:
-        return (latent / (SOFT * left * latent[:256].abs().mean())).clamp_(-1, 1)
-    return latent.sign()
-
-
 def signs(values: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
-    return _Straight.apply(values, lambda latent: _sign(latent.to(dtype)))
+    return _Straight.apply(values, lambda latent: latent.to(dtype).sign())
 
 
 def latent_signs(rows: int, columns: int) -> nn.Parameter:
     """Real weights of which only the signs count. Their size is how settled each sign is."""
-    return nn.Parameter(torch.empty(rows, columns).uniform_(-INIT, INIT))
+    return nn.Parameter(torch.empty(rows, columns).uniform_(-_FIRST_LATENT, _FIRST_LATENT))
 
 
 def to_numpy(values: Tensor) -> Array:
@@ -79,22 +64,23 @@ class Quantizer(nn.Module):
     def __init__(self, dim: int, bits: int) -> None:
         super().__init__()
         self.bits, self.limit = bits, max(1, 2 ** (bits - 1) - 1)
-        self.bias = nn.Parameter(BIAS0 / GAIN0 * (1 - 2 * (torch.arange(dim) % 2.0)))
-        self.log_gain = nn.Parameter(torch.full((dim,), float(np.log(GAIN0))))
+        # Each dimension starts on one corner of its clip, as a rectifier. Centred ones stay nearly linear.
+        self.bias = nn.Parameter((1 - 2 * (torch.arange(dim) % 2.0)) / _FIRST_QUERY_GAIN)
+        self.log_gain = nn.Parameter(torch.full((dim,), float(np.log(_FIRST_QUERY_GAIN))))
 
     def forward(self, sums: Tensor) -> Tensor:
         query = hardtanh((sums + self.bias) * self.log_gain.exp())
         if self.bits < 7:
             query = signs(query) if self.bits == 1 else rounded(query * self.limit) / self.limit
-        return nn.functional.dropout(query, DROP) if DROP else query
+        return query
 
     def activation(self, unit: float, offset: Tensor | float, largest_sum: int) -> Activation:
         """For integer sums that are `unit * sums + offset`."""
-        bias = to_ints(unit * self.bias - offset, -largest_sum, largest_sum)
+        bias = to_ints(unit * self.bias - offset, -(2**24), 2**24)
         if self.bits == 1:
             return Activation(1, 0, bias, np.ones_like(bias))
         gain = self.log_gain.detach().exp() * self.limit / unit
-        room = min(MAX_GAIN, INT32_MAX // (4 * largest_sum))
+        room = min(MAX_GAIN, 2**30 // (largest_sum + int(np.abs(bias).max())))
         shift = int(np.clip(np.floor(np.log2(room / gain.max().item())), 0, 29))
         return Activation(self.bits, shift, bias, to_ints(gain * 2**shift, 1, room))
 
@@ -107,12 +93,13 @@ class ProjectionLayer(nn.Module):
         super().__init__()
         self.register_buffer("kept", kept)
         self.register_buffer("mean", mean[kept])
+        self.reads_all = kept.tolist() == list(range(len(mean)))
         self.unit = max(spread[kept].norm().item(), 1.0)
         self.latent = latent_signs(dim, len(kept))
         self.quantizer = Quantizer(dim, bits)
 
     def forward(self, rows: Tensor) -> Tensor:
-        rows = rows if rows.shape[1] == len(self.kept) else rows.index_select(1, self.kept)
+        rows = rows if self.reads_all else rows.index_select(1, self.kept)
         return self.quantizer(product(rows - self.mean, signs(self.latent).T) / self.unit)
 
     def stage(self) -> Projection:
@@ -126,7 +113,7 @@ class _Bundle(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, latent: Tensor, weights: Tensor, rows: Bags) -> Tensor:
-        context.rows, context.signs, context.weights = rows, _sign(latent), weights
+        context.rows, context.signs, context.weights = rows, latent.sign(), weights
         return rows.scaled(weights[rows.ids]) @ context.signs
 
     @staticmethod
@@ -170,7 +157,14 @@ class BundlingLayer(nn.Module):
 
 
 class CentroidLayer(nn.Module):
-    """With a `seed`, the centroids are fixed and only their gains and biases learn."""
+    """With a `seed`, the centroids are fixed and only their gains and biases learn.
+
+    Queries lose their running mean, which the stage's bias takes over. Otherwise that mean would make
+    up most of every centroid's gradient.
+    """
+
+    centre: Tensor
+    batches: Tensor
 
     def __init__(self, dim: int, resting: Tensor, seed: int | None) -> None:
         super().__init__()
@@ -179,31 +173,30 @@ class CentroidLayer(nn.Module):
             self.latent = latent_signs(len(resting), dim)
         else:
             self.register_buffer("latent", torch.from_numpy(self.seeded.signs()), persistent=False)
-        self.log_gain = nn.Parameter(torch.full_like(resting, float(np.log(HEAD0 / dim**0.5))))
+        self.log_gain = nn.Parameter(torch.full_like(resting, float(np.log(_FIRST_SCORE_GAIN / dim**0.5))))
         self.bias = nn.Parameter(resting.clone())
         self.register_buffer("centre", torch.zeros(dim))
-        self.started = False
+        self.register_buffer("batches", torch.zeros(()))
 
     def forward(self, query: Tensor, outputs: Tensor | None) -> Tensor:
         latent, log_gain, bias = self.latent, self.log_gain, self.bias
         if outputs is not None:
             latent, log_gain, bias = (part.index_select(0, outputs) for part in (latent, log_gain, bias))
         dtype = product_format(query.device, len(query) * latent.numel())
-        if CENTRE:
-            self.centre.lerp_(query.detach().mean(0), 0.05 if self.started else 1.0)
-            self.started = True
-            query = query - self.centre
+        if self.training:
+            self.batches += 1
+            self.centre.lerp_(
+                averaged(query.detach().mean(dim=0)), (1 / self.batches).clamp(min=_CENTRE_RATE)
+            )
+        query = query - self.centre
         return torch.addcmul(bias, query.to(dtype) @ signs(latent, dtype).T, log_gain.exp())
 
     def stage(self, query_unit: float) -> tuple[Centroids, float]:
-        """The stage for integer queries of `query_unit * query`, and the score that an output of 1 becomes."""
+        """The stage for integer queries of `query_unit * query`, and its score for an output of 1."""
         gain, dim = self.log_gain.detach().exp(), self.latent.shape[1]
         room = min(MAX_GAIN, MAX_SCORE // (2 * VECTOR_LIMIT * dim))
         scale = room / gain.max().item()
         matrix = self.seeded or BitMatrix.from_signs(to_numpy(self.latent))
-        bias = to_ints(
-            (self.bias - gain * (self.latent.float().sign() @ self.centre)) * scale * query_unit,
-            -MAX_SCORE // 2,
-            MAX_SCORE // 2,
-        )
+        offset = torch.cat([part.float().sign() @ self.centre for part in self.latent.detach().split(4096)])
+        bias = to_ints((self.bias - gain * offset) * scale * query_unit, -MAX_SCORE // 2, MAX_SCORE // 2)
         return Centroids(matrix, to_ints(gain * scale, 0, room), bias), scale * query_unit

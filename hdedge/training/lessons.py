@@ -1,6 +1,6 @@
-"""Batches for a student: training rows mixed in pairs, with targets from a teacher and the true labels."""
+"""Batches for a student: blends of training rows, with targets from a teacher or from the true labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -13,25 +13,23 @@ from hdedge.training.hardware import rank_and_size
 from hdedge.training.tasks import Task
 from hdedge.training.teachers import fit_teacher
 
-SPARSE_FULL = 0
-SOURCES = 2
-KEEPVAR = 0
-POOL = 2**18
-SAMPLED_PAST = 2**15
-"""With more outputs, a lesson holds its rows' own labels and a sample of the others."""
+SAMPLED_PAST = 2**12
+"""With more outputs, a lesson holds only some chunks of them."""
 
-_SAMPLED_OUTPUTS = 2**11
-_KEPT_BYTES = 2**29
+_CHUNK = 2**10
+_KEPT_ROWS, _KEPT_BYTES = 2**18, 2**29
 
 
 @dataclass(frozen=True)
 class Mixing:
+    sources: int = 1
+    """The rows in a blend."""
     share: float = 0.0
-    """The most that a row takes from its partner."""
+    """The most that the first of them leaves to the others."""
     noise: float = 0.0
     """For vectors, in standard deviations; for items, the share that is dropped."""
-    teacher: float = 0.0
-    """The teacher's part in the targets."""
+    teacher: bool = False
+    """Whether targets come from a teacher, in place of the blend of the true labels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,82 +44,101 @@ class Lesson:
 class Lessons:
     """An endless series in which lesson `i` depends only on the seed, `i` and the process.
 
-    A teacher costs more than a student, so its lessons are kept, and repeat once memory is full.
+    A kernel teacher costs more than a student, so its lessons are kept, and in the end repeat.
     """
 
     def __init__(
         self, rows: Array | csr_array, task: Task, mixing: Mixing, size: int, seed: int, device: torch.device
     ) -> None:
         self.task, self.mixing, self.size, self.seed, self.device = task, mixing, size, seed, device
-        dense = isinstance(rows, np.ndarray)
-        self.rows: Rows = torch.tensor(rows, device=device) if dense else Bags.from_csr(rows, device)
+        self.rows: Rows
+        if isinstance(rows, np.ndarray):
+            self.rows = torch.tensor(rows, device=device)
+            sample = self.rows[:: 1 + len(rows) // 2**14].float()
+            self.mean, self.spread = sample.mean(dim=0), sample.std(dim=0, correction=0)
+        else:
+            self.rows = Bags.from_csr(rows, device)
         self.targets = Bags.from_csr(task.targets, device)
         self.unknown = None if task.unknown is None else Bags.from_csr(task.unknown, device)
         self.priors = torch.tensor(task.priors(), dtype=torch.float32, device=device)
-        self.teacher = (
-            fit_teacher(self.rows, self.targets, self.unknown, self.priors) if mixing.teacher else None
-        )
-        if isinstance(self.rows, Tensor):
-            sample = self.rows[:: 1 + len(self.rows) // 2**14].float()
-            self.mean, self.spread = sample.mean(dim=0), sample.std(dim=0, correction=0)
-        row_bytes = rows.shape[1] if dense else 80 * rows.nnz // rows.shape[0]  # type: ignore[union-attr]
-        self._room = POOL // size
+        self._chunks: tuple[Tensor, ...] = (torch.arange(task.outputs, device=device),)
+        if task.outputs > SAMPLED_PAST:
+            self._chunks = self.priors.argsort(descending=True, stable=True).split(_CHUNK)
+        self.teacher = None
+        if mixing.teacher:
+            self.teacher = fit_teacher(self.rows, self.targets, self.unknown, self.priors, self._chunks)
+        row_bytes = rows.shape[1] if isinstance(rows, np.ndarray) else 24 * rows.nnz // rows.shape[0]
+        self._pool = 1 + min(_KEPT_ROWS, _KEPT_BYTES // (row_bytes + 2 * task.outputs)) // size
         self._kept: dict[int, Lesson] = {}
 
     def __getitem__(self, index: int) -> Lesson:
-        if self.teacher is None:
+        if self.teacher is None or not self.teacher.is_costly:
             return self._make(index)
-        index %= self._room
+        index %= self._pool
         if index not in self._kept:
-            self._kept[index] = self._make(index)
+            lesson = self._make(index)
+            self._kept[index] = replace(lesson, targets=lesson.targets.half())
         return self._kept[index]
 
     def _make(self, index: int) -> Lesson:
         rank, processes = rank_and_size()
-        count, size = len(self.rows), -(-self.size // processes)
+        size, sources = -(-self.size // processes), self.mixing.sources
         seed = np.random.SeedSequence([self.seed, index, rank]).generate_state(1)
         random = torch.Generator(self.device).manual_seed(int(seed[0]))
-        pairs = torch.randint(count, (SOURCES * size,), generator=random, device=self.device)
-        share = self.mixing.share * torch.rand(size, generator=random, device=self.device)
-        parts = torch.stack([1 - share] + [share / (SOURCES - 1)] * (SOURCES - 1), dim=1).flatten()
-        rows = self._mix(pairs, parts, random)
+        drawn = torch.randint(len(self.rows), (sources * size,), generator=random, device=self.device)
+        share = self.mixing.share * torch.rand(size, 1, generator=random, device=self.device)
+        parts = torch.cat([1 - share, share.expand(-1, sources - 1) / (sources - 1)], dim=1).flatten()
+        rows = self._blended_rows(self.rows[drawn], parts, random)
+        periods = _chunk_periods(len(self._chunks), index)
+        if self.teacher is None:
+            return self._from_labels(rows, drawn, parts, periods)
+        # A teacher has a target for any output, so a choice of chunks biases nothing.
+        outputs = torch.cat([self._chunks[chunk] for chunk in periods]) if len(self._chunks) > 1 else None
+        return Lesson(
+            rows, self.task.objective.soften(self.teacher.scores(rows, list(periods))), None, outputs
+        )
 
-        labels, outputs, weights = _blend(self.targets[pairs], parts), None, None
-        unknown = None if self.unknown is None else _blend(self.unknown[pairs], parts)
-        if labels.width > SAMPLED_PAST:
-            outputs, weights = self._sample_outputs(labels, random)
-            places = places_of(outputs, labels.width)
-            labels = labels.renumbered(places, len(outputs))
-            unknown = unknown and unknown.renumbered(places, len(outputs))
-        targets = labels.dense()
-        if unknown is not None:
-            known = (1 - unknown.dense()).clamp_(min=0)
-            targets = (targets / known.clamp(min=1e-3)).clamp_(max=1)
+    def _from_labels(self, rows: Rows, drawn: Tensor, parts: Tensor, periods: dict[int, int]) -> Lesson:
+        labels, outputs, weights = self.targets[drawn], None, None
+        if len(self._chunks) > 1:
+            # True labels are rare, so they join the chunks, whose others weigh as all that they stand for.
+            weights = torch.zeros_like(self.priors)
+            for chunk, period in periods.items():
+                weights[self._chunks[chunk]] = period
+            weights[labels.ids] = 1
+            outputs = weights.nonzero()[:, 0]
+            weights = weights[outputs]
+
+        def blended(cells: Bags) -> Tensor:
+            cells = cells.scaled_rows(parts).joined(self.mixing.sources)
+            if outputs is not None:
+                cells = cells.renumbered(places_of(outputs, cells.width), len(outputs))
+            return cells.dense()
+
+        truth = blended(labels)
+        if self.unknown is not None:
+            known = (1 - blended(self.unknown[drawn])).clamp_(min=0)
+            truth = (truth / known.clamp(min=1e-3)).clamp_(max=1)
             weights = known if weights is None else known * weights
-        targets = self.task.objective.soften(targets)
-        if self.teacher is not None:
-            taught = self.task.objective.soften(self.teacher(rows))
-            targets = targets.lerp_(taught, self.mixing.teacher).half()
-        return Lesson(rows, targets, weights, outputs)
+        return Lesson(rows, self.task.objective.soften(truth), weights, outputs)
 
-    def _mix(self, pairs: Tensor, parts: Tensor, random: torch.Generator) -> Rows:
-        drawn = self.rows[pairs]
+    def _blended_rows(self, drawn: Rows, parts: Tensor, random: torch.Generator) -> Rows:
         if isinstance(drawn, Bags):
             chances = torch.rand(len(drawn.ids), generator=random, device=self.device)
-            return drawn.where(chances < ((1 - self.mixing.noise) * parts)[drawn.owners]).joined(SOURCES)
-        mixed = (drawn * parts[:, None]).view(-1, SOURCES, drawn.shape[1]).sum(dim=1)
+            return drawn.where(chances < ((1 - self.mixing.noise) * parts)[drawn.owners]).joined(
+                self.mixing.sources
+            )
+        weights = parts.view(-1, 1, self.mixing.sources)
+        weights = weights / weights.norm(dim=2, keepdim=True)  # so that blends spread as widely as rows do
+        mixed = (weights @ (drawn - self.mean).view(len(weights), self.mixing.sources, -1))[:, 0] + self.mean
         noise = torch.randn(mixed.shape, generator=random, device=self.device)
-        if KEEPVAR:
-            mixed = (mixed - self.mean) / parts.view(-1, SOURCES).norm(dim=1, keepdim=True) + self.mean
         mixed.addcmul_(noise, self.spread, value=self.mixing.noise)
         return mixed.round_().clamp_(-VECTOR_LIMIT, VECTOR_LIMIT).to(torch.int8)
 
-    def _sample_outputs(self, labels: Bags, random: torch.Generator) -> tuple[Tensor, Tensor]:
-        """Each sampled output weighs as much as all that it stands for."""
-        others = torch.randint(labels.width, (_SAMPLED_OUTPUTS,), generator=random, device=self.device)
-        outputs = torch.cat([labels.ids, others]).unique()
-        return outputs, torch.where(torch.isin(outputs, labels.ids), 1.0, labels.width / _SAMPLED_OUTPUTS)
 
-
-def _blend(cells: Bags, parts: Tensor) -> Bags:
-    return cells.where(parts[cells.owners] > 0).scaled_rows(parts).joined(SOURCES)
+def _chunk_periods(chunks: int, index: int) -> dict[int, int]:
+    """The chunks of lesson `index`, each with how often it comes. Common outputs come first and most."""
+    periods = [2**band for band in range((chunks - 1).bit_length())]
+    return {0: 1} | {
+        period + index % period: period for period in periods if period + index % period < chunks
+    }

@@ -1,7 +1,7 @@
 """The one training loop."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +18,6 @@ from hdedge.training.lessons import Lessons
 
 CHECKPOINT_SECONDS = 60.0
 _WARM_UP = 0.1
-DECAY = 0.0
-CLAMP = 0.0
 
 
 @dataclass(frozen=True)
@@ -42,40 +40,22 @@ def seeded(seed: int) -> Iterator[None]:
 
 def teach(student: nn.Module, lessons: Lessons, run: Run) -> None:
     """Adam, with a rate that rises briefly and then falls to zero, so that the signs settle."""
-    latents = [weights for name, weights in student.named_parameters() if name.endswith("latent")]
-    others = [weights for name, weights in student.named_parameters() if not name.endswith("latent")]
-    optimizer = torch.optim.AdamW(
-        [{"params": latents, "weight_decay": DECAY}, {"params": others}],
-        weight_decay=0,
-        betas=(0.9, 0.99),
-        eps=1e-10,
-        fused=True,
-    )
+    optimizer = torch.optim.Adam(student.parameters(), betas=(0.9, 0.99), eps=1e-10, fused=True)
     first = checkpoints.resume(run.checkpoint, student, optimizer) if run.checkpoint else 0
-    network: Callable = DistributedDataParallel(student) if is_distributed() else student
+    network = DistributedDataParallel(student, broadcast_buffers=False) if is_distributed() else student
     leads, saved = rank_and_size()[0] == 0, time.monotonic()
-    console = Console(stderr=True)
-    hidden = run.title is None or not leads or not console.is_terminal
-    for step in track(
-        range(first, run.steps), run.title or "", console=console, transient=True, disable=hidden
-    ):
+    steps: Iterable[int] = range(first, run.steps)
+    if run.title and leads and (console := Console(stderr=True)).is_terminal:
+        steps = track(steps, run.title, console=console, transient=True)
+    for step in steps:
         done = (step + 0.5) / run.steps
-        for group in optimizer.param_groups:
-            group["lr"] = run.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        optimizer.param_groups[0]["lr"] = run.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
         lesson = lessons[step]
-        from hdedge.training.layers import STATE
-
-        STATE["done"] = done
         optimizer.zero_grad()
         lessons.task.objective.loss(network(lesson), lesson.targets.float(), lesson.weights).backward()
         optimizer.step()
-        if CLAMP:
-            for w in latents:
-                w.data.clamp_(-CLAMP, CLAMP)
-        if (
-            run.checkpoint
-            and leads
-            and (step + 1 == run.steps or time.monotonic() - saved > CHECKPOINT_SECONDS)
-        ):
+        is_due = step + 1 == run.steps or time.monotonic() - saved > CHECKPOINT_SECONDS
+        if run.checkpoint and leads and is_due:
             checkpoints.save(run.checkpoint, student, optimizer, step + 1)
             saved = time.monotonic()
+    optimizer.zero_grad()

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from hdedge.data.dataset import Dataset
 from hdedge.errors import InputError
+from hdedge.model.learner import calibrate
 from hdedge.model.stage import Array
 from hdedge.training.factor import train_factorhd
 from hdedge.training.hardware import training_device
@@ -31,5 +32,7 @@ def train(
     split = split or split_rows(dataset, options.seed)
     with training_device(options.device) as device:
         if options.recipe == "paper":
-            return Training(train_paper(inputs, dataset, split, options, device))
-        return train_learned(inputs, dataset, split, options, device)
+            training = Training(train_paper(inputs, dataset, split, options, device))
+        else:
+            training = train_learned(inputs, dataset, split, options, device)
+    return replace(training, model=calibrate(training.model, dataset.features))

@@ -32,6 +32,9 @@ BLOCK = BlockShape(channels=4, taps=31, dilation=7)
 
 _TRIAL_EFFORT = 0.25
 _HEAVY_WEIGHTS = 2**22
+"""Past this, trials would take too long, and the opening candidate stands."""
+
+_SLIGHT_SHARE = 0.025
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Trial:
             "bits": shape.bits,
             "blocks": len(shape.blocks),
             "label_vectors": "seeded" if shape.seeded else "stored",
-            "teacher": self.candidate.mixing.teacher > 0,
+            "teacher": self.candidate.mixing.teacher,
             "model_bytes": self.model_bytes,
             **self.costs,
             metric: self.score,
@@ -78,9 +81,15 @@ def train_learned(
     budget = budget_of(options)
     room = Room(course, budget, dataset.features)
     search = Search(course, validation, room)
-    winner, share = search.run(), 1.0
+    if budget is None and weight_count(search.opening, course) > _HEAVY_WEIGHTS:
+        if len(validation) <= _SLIGHT_SHARE * len(dataset):  # a second run would gain next to nothing
+            trial, model = search.judged(search.opening, effort=1.0)
+            return Training(model, (trial,), trial)
+        winner = search.trial(search.opening)
+    else:
+        winner = search.run()
     course.forget()
-    final = Course(inputs, dataset, options, device)
+    final, share = Course(inputs, dataset, options, device), 1.0
     while True:
         model = final.graduate(winner.candidate).model(winner.level)
         costs = budget.costs(model, dataset.features) if budget else {}
@@ -99,29 +108,32 @@ class Search:
         self.course, self.validation, self.room, self.options = course, validation, room, course.options
         self.trials: dict[Candidate, Trial] = {}
         self._clear_win = max(NEAR_TIE, (0.1 / len(validation)) ** 0.5)  # about a standard error
+        first, *self._other_methods = self._methods()
+        blocks = BLOCK.as_asked(self.options, default_count=int(first == "tinyxml"))
+        shape = Shape(0, 0, self.options.bits or 7, self.options.label_vectors == "seeded", blocks)
+        self.opening = room.opening(Candidate(first, shape, course.mixing(first)))
 
     def run(self) -> Trial:
-        first, *other_methods = self._methods()
-        best = self.trial(self._opening(first))
-        if weight_count(best.candidate, self.course) > _HEAVY_WEIGHTS and self.room.budget is None:
-            return best
-        best = self._resized(best)
-        for method in other_methods:
+        best = self._reshaped(self._resized(self.trial(self.opening)))
+        for method in self._other_methods:
             best = self._challenged(best, self.room.filled(replace(best.candidate, method=method)))
-        if best.candidate.mixing.teacher:  # a kernel is a poor teacher where few inputs matter
-            alone = replace(best.candidate.mixing, teacher=0.0)
-            best = self._challenged(best, replace(best.candidate, mixing=alone))
+        if (
+            best.candidate.mixing.teacher and self.course.is_dense
+        ):  # a kernel is a poor teacher where few inputs matter
+            best = self._challenged(best, replace(best.candidate, mixing=self.course.unaided_mixing()))
         return best
 
     def trial(self, candidate: Candidate) -> Trial:
         if candidate not in self.trials:
-            graduate = self.course.graduate(candidate, _TRIAL_EFFORT)
-            level, error = graduate.level_and_error(self.validation)
-            model = graduate.model(level)
-            score = evaluate(model, self.validation)[self.options.optimize]
-            costs = self.room.costs(candidate)
-            self.trials[candidate] = Trial(candidate, score, error, level, model.model_bytes, costs)
+            self.trials[candidate], _ = self.judged(candidate, _TRIAL_EFFORT)
         return self.trials[candidate]
+
+    def judged(self, candidate: Candidate, effort: float) -> tuple[Trial, IntegerModel]:
+        graduate = self.course.graduate(candidate, effort)
+        level, error = graduate.level_and_error(self.validation)
+        model = graduate.model(level)
+        score = evaluate(model, self.validation)[self.options.optimize]
+        return Trial(candidate, score, error, level, model.model_bytes, self.room.costs(candidate)), model
 
     def _methods(self) -> list[str]:
         """Those worth a trial, the likeliest first."""
@@ -134,12 +146,6 @@ class Search:
             return ["ova"]
         return ["powerset", "ova"] if options.optimize == "subset_accuracy" else ["ova", "powerset"]
 
-    def _opening(self, method: str) -> Candidate:
-        options = self.options
-        blocks = BLOCK.as_asked(options, default_count=int(method == "tinyxml"))
-        shape = Shape(0, 0, options.bits or 7, options.label_vectors == "seeded", blocks)
-        return self.room.opening(Candidate(method, shape, self.course.mixing(method)))
-
     def _resized(self, best: Trial) -> Trial:
         opening = best
         for step in (-1, 1):  # larger only if smaller is worse
@@ -151,8 +157,11 @@ class Search:
                 break
         while (challenger := self._challenged(best, self.room.halved(best.candidate))) is not best:
             best = challenger
-        options, budget = self.options, self.room.budget
-        if options.bits is None and budget and options.max_instructions:  # one bit has a faster kernel
+        return best
+
+    def _reshaped(self, best: Trial) -> Trial:
+        options = self.options
+        if options.bits is None and options.max_instructions:  # one bit has a faster kernel
             best = self._challenged(best, self.room.opening(best.candidate.reshaped(bits=1)))
         # A block pays only beside seeded label vectors, and those only where stored ones crowd the room.
         if (

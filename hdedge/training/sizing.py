@@ -13,7 +13,7 @@ from hdedge.model.stage import Array
 from hdedge.training.budget import Budget, Costs
 from hdedge.training.course import Candidate, Course
 
-DIMS = (8, 16, 32, 64, 96, 128, 192, 256, 320, 384, 512, 640, 768, 1024)
+DIMS = (8, 16, 32, 64, 96, 128, 192, 256, 288, 384, 512, 640, 768, 1024)
 
 ALLOWANCE = 128 * 1024
 """Without a budget, a model leaves most of a common microcontroller's flash free. Text gets twice this."""
@@ -58,7 +58,9 @@ class Room:
         return self.filled(candidate.reshaped(dim=dim, inputs=int(self._counts[-1])))
 
     def halved(self, candidate: Candidate) -> Candidate:
-        """With about half the inputs."""
+        """With about half the inputs, unless they are few already."""
+        if candidate.shape.inputs < 32:
+            return candidate
         index = np.searchsorted(self._counts, candidate.shape.inputs / 2)
         return candidate.reshaped(inputs=int(self._counts[index]))
 
@@ -125,7 +127,7 @@ def input_counts(most: int, dense: bool) -> Array:
 
 
 def most_that_fit(counts: Array, load: Callable[[int], float]) -> int | None:
-    """About the largest of these rising counts with a load of at most 1. A load is slow, so this interpolates."""
+    """About the largest of these rising counts with a load of at most 1, from few calls of `load`."""
     low, high = 0, len(counts) - 1
     if (high_load := load(int(counts[high]))) <= 1:
         return int(counts[high])

@@ -9,6 +9,7 @@ from hdedge.training.window import split_by_time
 
 SHARE = 0.2
 ENOUGH_ROWS = 2000
+_MOST_CELLS = 2**23
 FEWEST_ROWS = 30
 """Below this, a held-out share says nothing, so the fitting rows validate too."""
 
@@ -26,8 +27,9 @@ def split_rows(dataset: Dataset, seed: int) -> tuple[Array, Array]:
     if sizes.size == 1:  # one recording: its end validates
         return rows[: -round(SHARE * count)], rows[-round(SHARE * count) :]
     order = np.random.default_rng(seed).permutation(sizes.size)
+    enough = np.clip(_MOST_CELLS / dataset.labels.shape[1], ENOUGH_ROWS / 8, ENOUGH_ROWS)
     # The rows of a group resemble each other, so many of them are still little evidence.
-    wanted = SHARE * count if dataset.groups is not None else min(SHARE * count, ENOUGH_ROWS)
+    wanted = SHARE * count if dataset.groups is not None else min(SHARE * count, enough)
     taken = np.abs(np.cumsum(sizes[order])[:-1] - wanted).argmin() + 1
     held = np.isin(group, order[:taken])
     return rows[~held], rows[held]

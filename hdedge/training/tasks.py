@@ -1,7 +1,7 @@
 """What a student is asked to learn: the methods differ only in their targets, loss and decision."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -39,25 +39,25 @@ def _ranking_loss(outputs: Tensor, targets: Tensor, weights: Tensor | None) -> T
     return -torch.dot(outputs.log_softmax(dim=1).flatten(), targets.flatten()) / len(outputs)
 
 
-POWER = 2
-RAW = 0
-DEAD = 0.0
+def _any_of_loss(outputs: Tensor, targets: Tensor, weights: Tensor | None) -> Tensor:
+    outputs = outputs if weights is None else outputs + weights.log()
+    return (outputs.logsumexp(dim=1) - (outputs + targets.log()).logsumexp(dim=1)).mean()
 
 
 def _shares(scores: Tensor) -> Tensor:
-    squares = scores.clamp(min=0).pow_(POWER)
-    if RAW:
-        return squares.div_(squares.sum(dim=1, keepdim=True).clamp(min=1e-9).pow(RAW))
+    """Squaring keeps a teacher's noise, spread over many labels, from taking most of a row."""
+    squares = scores.clamp(min=0).square_()
     return squares.div_(squares.sum(dim=1, keepdim=True).clamp(min=1e-9))
 
 
-PRESENCE = Objective(
-    _presence_loss, lambda scores: ((scores - DEAD) / (1 - DEAD)).clamp(0, 1), torch.logit, torch.sigmoid
-)
+PRESENCE = Objective(_presence_loss, lambda scores: scores.clamp(0, 1), torch.logit, torch.sigmoid)
 """Each output is the log-odds of its label."""
 
 RANKING = Objective(_ranking_loss, _shares, torch.log, lambda outputs: outputs.softmax(dim=1))
 """A row's outputs compete, which spends a small model on the top ranks."""
+
+ANY_OF = replace(RANKING, loss=_any_of_loss, soften=torch.positive)
+"""One of a row's targets is right, and it is not known which. No teacher can learn from that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,17 +95,21 @@ class Task:
         return float(errors.sum(dtype=np.float64) / len(errors))
 
 
+def is_richly_labelled(dataset: Dataset) -> bool:
+    """A row's labels are so many that they neither compete for the top ranks nor need a teacher's help."""
+    return bool(np.median(np.diff(dataset.labels.indptr)) > 12)
+
+
 def label_task(dataset: Dataset, ranking: bool) -> Task:
     """One output a label."""
     if dataset.schema.single_label:
         return Task(dataset.labels, RANKING, dataset.unknown, LabelSets.one_each(dataset.labels.shape[1]))
-    # Competition says nothing of whether a row has any label, so it needs several to rank.
-    competes = ranking and dataset.labels.shape[1] > 1
+    competes = ranking and dataset.labels.shape[1] > 1 and not is_richly_labelled(dataset)
     return Task(dataset.labels, RANKING if competes else PRESENCE, dataset.unknown)
 
 
 def set_task(dataset: Dataset) -> Task:
-    """One output for each label set that occurs. A row with unknown cells shares out among the sets that fit."""
+    """One output for each label set that occurs. A row with unknown cells may be any that fits."""
     if dataset.schema.single_label:
         return label_task(dataset, ranking=True)
     own_set, members = distinct_rows(dataset.labels)
@@ -115,10 +119,9 @@ def set_task(dataset: Dataset) -> Task:
     except InputError as error:
         raise InputError(f"{error}: use the method ova") from None
     sets = LabelSets(members.shape[1], members.indptr.astype(np.int32), members.indices.astype(np.int32))
-    targets = csr_array((np.ones(len(own_set), np.float32), own_set, np.arange(len(own_set) + 1)))
     if dataset.unknown is not None:
-        targets = _fitting_sets(dataset, members, targets.sum(axis=0))
-    return Task(targets, RANKING, sets=sets)
+        return Task(_fitting_sets(dataset.labels, dataset.unknown, members), ANY_OF, sets=sets)
+    return Task(csr_array((np.ones(len(own_set), bool), own_set, np.arange(len(own_set) + 1))), RANKING, sets=sets)
 
 
 def few_sets(dataset: Dataset) -> bool:
@@ -136,13 +139,11 @@ def distinct_rows(labels: csr_array) -> tuple[Array, csr_array]:
     return own, labels[np.unique(own, return_index=True)[1]].sorted_indices()
 
 
-def _fitting_sets(dataset: Dataset, members: csr_array, sizes: Array) -> csr_array:
-    """The sets that agree with all of a row's known cells, in proportion to how often each occurs."""
+def _fitting_sets(labels: csr_array, unknown: csr_array, members: csr_array) -> csr_array:
+    """Rows by sets: whether the set agrees with all of the row's known cells."""
     holds, parts = members.T.astype(np.int32), []
-    for rows in batches(len(dataset), members.shape[0]):
-        labels = dataset.labels[rows]
-        present, excused = ((cells @ holds).toarray() for cells in (labels, dataset.unknown[rows]))  # type: ignore[index]
-        fits = (present == labels.sum(axis=1)[:, None]) & (present + excused == holds.sum(axis=0))
-        shares = fits * sizes
-        parts.append(csr_array(shares / shares.sum(axis=1, keepdims=True)))
+    for rows in batches(labels.shape[0], members.shape[0]):
+        present, excused = ((cells[rows] @ holds).toarray() for cells in (labels, unknown))
+        has_all = present == labels[rows].sum(axis=1)[:, None]
+        parts.append(csr_array(has_all & (present + excused == holds.sum(axis=0))))
     return vstack(parts, format="csr")

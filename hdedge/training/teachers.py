@@ -1,91 +1,162 @@
-"""Teachers: kernel ridge regressions, quick to fit and far too large for a device."""
+"""Teachers: ridge regressions, quick to fit and far too large for a device.
 
-from collections.abc import Callable
+A kernel teaches vectors and small vocabularies, where inputs matter in combination. Over a large
+vocabulary a linear teacher is as good, and costs much less.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 
+from hdedge.model.stage import Array
 from hdedge.training.bags import Bags, Rows, inverse_frequencies, places_of
 from hdedge.training.hardware import product_format
 
-Teacher = Callable[[Rows], Tensor]
-"""Rows to scores that estimate their targets."""
+KERNEL_ROWS = 13_000
+"""A kernel's fit is cubic in its rows and its memory is their square, so it sees at most this many."""
 
-Kernel = Callable[[Any], Tensor]
-"""Rows to their similarity with each of the teacher's own."""
+_KERNEL_ITEMS = 2**12
+_KERNEL_WEIGHTS, _LINEAR_WEIGHTS, _LINEAR_WORK = 2**25, 2**29, 2**34
 
-TEACHER_ROWS = 13_000
-"""A fit is cubic in its rows and its memory is their square, so a teacher sees at most this many."""
-
-TEACHER_ITEMS = 10_000
-WIDTH = 1.0
-RIDGE = 0.1
-SPARSE_RIDGE = 1.0
-SQUARE = 1.0
-_IMPUTATIONS = 4
-_ROWS_AT_ONCE = 256
+_WIDTH = 0.7
+_VECTOR_RIDGE, _ITEM_RIDGE = 0.1, 1.0
+_ITERATIONS, _IMPUTATIONS = 8, 4
+_AT_ONCE = 128
 
 
-def can_teach(rows: int, outputs: int) -> bool:
-    """A teacher holds a weight for each of its rows and outputs, and is no use beside far more rows."""
-    return rows <= 2 * TEACHER_ROWS and min(rows, TEACHER_ROWS) * outputs <= 2**25
+@dataclass(frozen=True, eq=False)
+class Teacher:
+    features: Callable[[Any], Rows]
+    weights: list[Tensor]
+    """Features by outputs, for each chunk of the outputs."""
+    means: list[Tensor]
+    is_costly: bool
+
+    def scores(self, rows: Rows, chunks: Sequence[int]) -> Tensor:
+        """Estimates of the targets of these chunks, side by side."""
+        features = self.features(rows)
+        features = features.to(self.weights[0].dtype) if isinstance(features, Tensor) else features
+        return torch.cat([features @ self.weights[chunk] + self.means[chunk] for chunk in chunks], dim=1)
 
 
-def fit_teacher(rows: Rows, targets: Bags, unknown: Bags | None, means: Tensor) -> Teacher:
-    count = min(len(rows), TEACHER_ROWS)
+def can_teach(rows: Array | csr_array, outputs: int) -> bool:
+    """Whether a teacher's time and memory stay in bounds. Beside far more rows, a kernel is no use."""
+    count, width = rows.shape
+    if isinstance(rows, np.ndarray) or width <= _KERNEL_ITEMS:
+        return count <= 2 * KERNEL_ROWS and min(count, KERNEL_ROWS) * outputs <= _KERNEL_WEIGHTS
+    return width * outputs <= _LINEAR_WEIGHTS and rows.nnz * outputs <= _LINEAR_WORK
+
+
+def fit_teacher(
+    rows: Rows, targets: Bags, unknown: Bags | None, means: Tensor, chunks: Sequence[Tensor]
+) -> Teacher:
+    is_linear = isinstance(rows, Bags) and rows.width > _KERNEL_ITEMS
+    count = len(rows) if is_linear else min(len(rows), KERNEL_ROWS)
     chosen = torch.arange(count, device=rows.device) * len(rows) // count
-    own = rows[chosen]
-    kernel, ridge = (
-        (_cosine_kernel(own), SPARSE_RIDGE) if isinstance(own, Bags) else (_distance_kernel(own), RIDGE)
+    own, targets, unknown = rows[chosen], targets[chosen], unknown and unknown[chosen]
+    features, solve = (_linear if is_linear else _kernel)(own)
+    # A vector's kernel is nearly flat, so its weights cancel too finely for a short format.
+    dtype = (
+        product_format(rows.device, count * targets.width * _AT_ONCE)
+        if isinstance(own, Bags)
+        else torch.float32
     )
-    gram = torch.empty(count, count, device=rows.device)
-    for part in torch.arange(count, device=rows.device).split(_ROWS_AT_ONCE):
+
+    def weights(outputs: Tensor) -> Tensor:
+        places = places_of(outputs, targets.width)
+        wanted = targets.renumbered(places, len(outputs)).dense().sub_(means[outputs])
+        if unknown is not None:  # an unknown cell takes the teacher's own estimate, which improves each round
+            hidden = unknown.renumbered(places, len(outputs)).dense() > 0
+            wanted[hidden] = 0
+            for _ in range(_IMPUTATIONS):
+                wanted = torch.where(hidden, solve(wanted)[1], wanted)
+        return solve(wanted)[0].to(dtype)
+
+    tables = [torch.cat([weights(part) for part in chunk.split(_AT_ONCE)], dim=1) for chunk in chunks]
+    return Teacher(features, tables, [means[chunk] for chunk in chunks], not is_linear)
+
+
+_Regression = tuple[Callable[[Any], Rows], Callable[[Tensor], tuple[Tensor, Tensor]]]
+"""Rows to features; and targets to the weights, with their estimates of those targets."""
+
+
+def _linear(own: Bags) -> _Regression:
+    """By conjugate gradients, which need only sparse products."""
+    features = _tf_idf(own)
+    rows = features(own)
+    diagonal = rows.values.new_full((rows.width,), _ITEM_RIDGE).index_add_(0, rows.ids, rows.values.square())[
+        :, None
+    ]
+
+    def solve(wanted: Tensor) -> tuple[Tensor, Tensor]:
+        residual = rows.transposed @ wanted
+        weights, direction, before = torch.zeros_like(residual), torch.zeros_like(residual), 1.0
+        for _ in range(_ITERATIONS):
+            descent = residual / diagonal
+            size = torch.linalg.vecdot(residual, descent, dim=0) + 1e-20
+            direction = descent.addcmul_(direction, size / before)
+            change = (rows.transposed @ (rows @ direction)).add_(direction, alpha=_ITEM_RIDGE)
+            step, before = size / (torch.linalg.vecdot(direction, change, dim=0) + 1e-10), size
+            weights.addcmul_(direction, step)
+            residual.addcmul_(change, -step)
+        return weights, rows @ weights
+
+    return features, solve
+
+
+def _kernel(own: Rows) -> _Regression:
+    kernel, ridge = (
+        (_cosine_kernel(own), _ITEM_RIDGE)
+        if isinstance(own, Bags)
+        else (_distance_kernel(own), _VECTOR_RIDGE)
+    )
+    gram = torch.empty(len(own), len(own), device=own.device)
+    for part in torch.arange(len(own), device=own.device).split(2 * _AT_ONCE):
         gram[part] = kernel(own[part])
     gram.diagonal().add_(ridge)
     factor = torch.linalg.cholesky(gram.T, out=gram.T)  # in place
-    wanted = targets[chosen].dense().sub_(means)
-    if unknown is not None:  # an unknown cell takes the teacher's own estimate, which improves each round
-        hidden = unknown[chosen].dense() > 0
-        wanted[hidden] = 0
-        for _ in range(_IMPUTATIONS):
-            wanted = torch.where(hidden, wanted - ridge * _solve(factor, wanted), wanted)
-    weights = _solve(factor, wanted)
-    if isinstance(own, Bags):
-        weights = weights.to(product_format(rows.device, _ROWS_AT_ONCE * weights.numel()))
-    return lambda batch: kernel(batch).to(weights.dtype) @ weights + means
+
+    def solve(wanted: Tensor) -> tuple[Tensor, Tensor]:
+        halfway = torch.linalg.solve_triangular(
+            factor, wanted, upper=False
+        )  # cholesky_solve copies the factor
+        weights = torch.linalg.solve_triangular(factor.T, halfway, upper=True)
+        return weights, wanted - ridge * weights
+
+    return kernel, solve
 
 
-def _solve(factor: Tensor, wanted: Tensor) -> Tensor:
-    """`cholesky_solve`, which would copy the factor."""
-    halfway = torch.linalg.solve_triangular(factor, wanted, upper=False)
-    return torch.linalg.solve_triangular(factor.T, halfway, upper=True).contiguous()
-
-
-def _distance_kernel(own: Tensor) -> Kernel:
+def _distance_kernel(own: Tensor) -> Callable[[Any], Tensor]:
     """`exp(-distance)` on standardized inputs, which is far less sensitive to its width than a Gaussian."""
     mean, spread = own.float().mean(dim=0), own.float().std(dim=0, correction=0).clamp(min=8)
-    spread = spread * ((own - mean) / spread).square().sum(dim=1).mean().clamp(min=1e-3).sqrt() * WIDTH
+    spread = spread * ((own - mean) / spread).square().sum(dim=1).mean().clamp(min=1e-3).sqrt() * _WIDTH
     points = (own - mean) / spread
-    return lambda batch: torch.cdist((batch - mean) / spread, points).neg_().exp_()
+    return lambda rows: torch.cdist((rows - mean) / spread, points).neg_().exp_()
 
 
-def _cosine_kernel(own: Bags) -> Kernel:
-    """`k + k * k` on tf-idf cosines: items, and pairs of them."""
-    idf = inverse_frequencies(own)
+def _cosine_kernel(own: Bags) -> Callable[[Any], Tensor]:
+    """`k + k * k + 0.1` on tf-idf cosines: items, pairs of them, and an intercept."""
+    features = _tf_idf(own)
+    table = features(own).transposed.dense()
 
-    def unit(batch: Bags) -> Bags:
-        weighted = batch.scaled(idf[batch.ids])
-        squares = idf.new_zeros(len(batch)).index_add_(0, batch.owners, weighted.values.square())
-        return weighted.scaled_rows(squares.rsqrt())
-
-    # The table is items by rows, so it holds only the commonest items.
-    common = idf.argsort(stable=True)[:TEACHER_ITEMS]
-    places = places_of(common, own.width)
-    table = unit(own).renumbered(places, len(common)).transposed.dense()
-
-    def kernel(batch: Bags) -> Tensor:
-        cosines = unit(batch).renumbered(places, len(common)) @ table
-        return cosines.addcmul_(cosines, cosines, value=SQUARE)
+    def kernel(rows: Bags) -> Tensor:
+        cosines = features(rows) @ table
+        return cosines.addcmul_(cosines, cosines).add_(0.1)
 
     return kernel
+
+
+def _tf_idf(own: Bags) -> Callable[[Bags], Bags]:
+    idf = inverse_frequencies(own)
+
+    def unit_rows(rows: Bags) -> Bags:
+        weighted = rows.scaled(idf[rows.ids])
+        squares = idf.new_zeros(len(rows)).index_add_(0, rows.owners, weighted.values.square())
+        return weighted.scaled_rows(squares.rsqrt())
+
+    return unit_rows

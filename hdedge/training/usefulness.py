@@ -22,13 +22,21 @@ def rank_inputs(rows: Array | csr_array, labels: csr_array) -> Array:
         return _rank_items(rows.astype(np.float32), targets)
     sample = slice(None, None, -(-len(rows) // _GREEDY_ROWS))
     commonest = np.argsort(-targets.sum(axis=0), kind="stable")[:_GREEDY_LABELS]
-    standard = rows[sample] - rows[sample].mean(axis=0, dtype=np.float32)
-    standard /= np.linalg.norm(standard, axis=0) + 1e-6
-    covariance = (targets[sample][:, commonest].T @ standard).T
-    order = np.argsort(-np.square(covariance).sum(axis=1), kind="stable")
+    standard, targets = _standardized(rows[sample]), targets[sample][:, commonest]
+    covariance = (targets.T @ standard).T
+    # An input may also tell by how far it is from its mean, on either side.
+    bends = _standardized(np.abs(standard))
+    bends -= standard * (bends * standard).sum(axis=0)
+    bent = np.square(targets.T @ bends).sum(axis=0)
+    order = np.argsort(-np.square(covariance).sum(axis=1) - bent, kind="stable")
     best = order[:_GREEDY_INPUTS]
-    order[: best.size] = best[_forward_selection(standard[:, best].T @ standard[:, best], covariance[best])]
+    order[: best.size] = best[_forward_selection(standard[:, best].T @ standard[:, best], covariance[best], bent[best])]
     return order
+
+
+def _standardized(rows: Array) -> Array:
+    centred = rows - rows.mean(axis=0, dtype=np.float32)
+    return centred / (np.linalg.norm(centred, axis=0) + 1e-6)
 
 
 def _rank_items(rows: csr_array, targets: csr_array) -> Array:
@@ -43,14 +51,14 @@ def _rank_items(rows: csr_array, targets: csr_array) -> Array:
     return np.argsort(-explained / (squares.sum(axis=0) + 4 * squares.data.mean()), kind="stable")
 
 
-def _forward_selection(gram: Array, covariance: Array) -> Array:
+def _forward_selection(gram: Array, covariance: Array, bent: Array) -> Array:
     """Each next input explains the most of what the earlier ones leave, so near copies come late."""
     count = len(gram)
     gram = gram + 0.1 * np.eye(count)  # a ridge, or noise would pass for news
     factors, left = np.zeros((count, count)), gram.diagonal().copy()
     order: list[int] = []
     for step in range(count):
-        gain = np.square(covariance).sum(axis=1) / np.maximum(left, 1e-9)
+        gain = np.square(covariance).sum(axis=1) / np.maximum(left, 1e-9) + bent * (left - 0.1).clip(0) ** 2
         gain[order] = -1
         best = int(gain.argmax())
         root = np.sqrt(left[best])
