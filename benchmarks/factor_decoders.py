@@ -1,7 +1,7 @@
 """Both FactorHD decoders on the paper's three representations, beside its two rivals. A few minutes.
 
     pip install torch-hd requests
-    python benchmarks/factor_decoders.py [targets] [curves] [partial] [rivals]
+    python benchmarks/factor_decoders.py [targets] [curves] [partial] [rivals] [cores]
 
 Accuracy is of whole scenes. Times are CPU time on one thread.
 """
@@ -12,18 +12,25 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from factor_common import processor, save
 
+from hdedge.backends.bundle import write_bundle
 from hdedge.backends.c.factor_native import NativeFactorization
 from hdedge.data.factor_json import as_taxonomy
-from hdedge.model.factor.design import factorization, random_scenes
+from hdedge.model.factor.design import factorization, random_scenes, vector_model
 from hdedge.model.factor.stage import DECODERS, NO_ITEM
 from hdedge.model.factor.taxonomy import Taxonomy
+from hdedge.targets.catalog import find_target
+from hdedge.targets.rows import rows_for
+from hdedge.targets.target import Tools
 
 TRIALS = 2000
 CODEBOOKS = 4
+CORE_TRIALS = 200
 RESONATOR_TRIALS, RESONATOR_STEPS = 50, 500
 
 
@@ -199,8 +206,27 @@ def rivals() -> list[dict]:
     return results + [measure(case) for case in largest]
 
 
+def cores() -> list[dict]:
+    """Rep 2 under emulation. `bench` times a few rows at once, so it is called many times."""
+    names, results = taxonomy(REP_2.classes, REP_2.items, REP_2.children), []
+    model = vector_model(names, factorization(names.codebook(REP_2.dim, 0), 1))
+    scenes = random_scenes(model.stages[-1], np.ones(CORE_TRIALS), np.random.default_rng(1))
+    rows = rows_for(model, model.stages[-1].encode(scenes).astype(np.float32), made_up=False)
+    with TemporaryDirectory() as scratch:
+        bundle = write_bundle(model, Path(scratch), "scenes", ["c"])
+        for core in ("cortex-m4", "cortex-m0"):
+            runs = [
+                find_target(core).measure(bundle, rows.take(part), Tools())
+                for part in np.arange(CORE_TRIALS).reshape(-1, 25)
+            ]
+            mean = round(np.mean([run["instructions"] for run in runs]))
+            sizes = {key: runs[0][key] for key in ("flash_bytes", "ram_bytes", "compiler")}
+            results.append(shown({"core": core, "trials": CORE_TRIALS, "instructions": mean, **sizes}))
+    return results
+
+
 if __name__ == "__main__":
     os.environ["HDEDGE_THREADS"] = "1"
-    parts = {part.__name__: part for part in (targets, curves, partial, rivals)}
+    parts = {part.__name__: part for part in (targets, curves, partial, rivals, cores)}
     for name in sys.argv[1:] or parts:
         save(f"factor_{name}", {"processor": processor(), "results": parts[name]()})

@@ -3,11 +3,12 @@
     python benchmarks/factor_images.py cifar10 cifar10-softmax raven
 
 FactorHD's figures are the exported model's: the float16 backbone in onnxruntime, then the C decoder.
-A run takes under a minute on a GPU, and an hour or more on a core.
+An epoch of CIFAR takes about 3 minutes on one core with bfloat16.
 """
 
 import argparse
 import json
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,13 +19,11 @@ from factor_common import DATA, RESULTS, processor, save
 
 from hdedge import FactorHD, Model
 from hdedge.data.factor_images import training_images
-from hdedge.model.factor.backbone import WIDTHS
+from hdedge.model.factor.backbone import SIDE, WIDTHS
 from hdedge.training import Options, train
-from hdedge.training.factor.images import fine_tune
+from hdedge.training.factor.images import EPOCHS, fine_tune
 from hdedge.training.hardware import training_device
 from hdedge.training.lessons import Lesson
-
-RAVEN_EPOCHS = 100
 
 
 def cifar(name: str, validation: bool) -> tuple[dict, dict, dict]:
@@ -50,7 +49,8 @@ def fit(taxonomy: dict, arrays: dict, **options) -> FactorHD:
         np.savez(images, **arrays)
         names.write_text(json.dumps(taxonomy))
         model = train(
-            training_images(images, names, None), Options("factorhd", taxonomy=taxonomy, **options)
+            training_images(images, names, options["image_size"]),
+            Options("factorhd", taxonomy=taxonomy, **options),
         ).model
     return FactorHD.from_model(Model(model))
 
@@ -63,9 +63,9 @@ def leaves(arrays: dict) -> np.ndarray:
     )
 
 
-def factorhd(name: str, validation: bool, superpose: int | None = None) -> dict:
+def factorhd(name: str, validation: bool, **options) -> dict:
     taxonomy, fitting, held = cifar(name, validation)
-    codec, images, truth = fit(taxonomy, fitting, superpose=superpose), held["images"], leaves(held)
+    codec, images, truth = fit(taxonomy, fitting, **options), held["images"], leaves(held)
 
     def found(scenes: list[dict], level: int = -1) -> list[list[str]]:
         return [sorted(one["kind"][level] for one in scene["objects"]) for scene in scenes]
@@ -79,13 +79,13 @@ def factorhd(name: str, validation: bool, superpose: int | None = None) -> dict:
     results = {"dim": codec.dim, "accuracy": share(found(scenes), truth)}
     if name == "cifar100":
         results["coarse_accuracy"] = share(found(scenes, 0), held["coarse_names"][held["coarse_labels"]])
-    if superpose:
+    if "superpose" in options:
         blends = ((images.astype(np.uint16) + np.roll(images, 1, axis=0) + 1) // 2).astype(np.uint8)
         results["both_of_two"] = share(found(codec.predict(blends)), truth, np.roll(truth, 1))
     return results
 
 
-def softmax(name: str, validation: bool) -> dict:
+def softmax(name: str, validation: bool, **options) -> dict:
     _, fitting, held = cifar(name, validation)
     key = "labels" if name == "cifar10" else "fine_labels"
     one_hot = np.eye(fitting[key].max() + 1, dtype=np.int8)[fitting[key]]
@@ -94,7 +94,12 @@ def softmax(name: str, validation: bool) -> dict:
     head = torch.nn.Sequential(*pooling, torch.nn.Linear(WIDTHS[-1], one_hot.shape[1]))
     with training_device("auto") as device:
         student = fine_tune(
-            head, fitting["images"], one_hot, torch.nn.functional.cross_entropy, Options(), device
+            head,
+            fitting["images"],
+            one_hot,
+            torch.nn.functional.cross_entropy,
+            Options("factorhd", taxonomy={}, **options),
+            device,
         ).eval()
         with torch.no_grad():
             batches = torch.tensor(held["images"], device=device).split(100)
@@ -111,7 +116,7 @@ def softmax(name: str, validation: bool) -> dict:
     return results
 
 
-def raven(validation: bool) -> dict:
+def raven(validation: bool, **options) -> dict:
     """One model for all seven configurations."""
     panels, held_out = list(factor_raven.panels()), ("val", "test") if validation else ("test",)
     fitting = [panel for panel in panels if panel.split not in held_out]
@@ -120,7 +125,7 @@ def raven(validation: bool) -> dict:
         "images": [panel.image for panel in fitting],
         "scenes": [json.dumps(panel.objects) for panel in fitting],
     }
-    codec = fit(factor_raven.taxonomy(), arrays, epochs=RAVEN_EPOCHS)
+    codec = fit(factor_raven.taxonomy(), arrays, **options)
     found = codec.predict(np.stack([panel.image for panel in held]))
     return {
         "dim": codec.dim,
@@ -131,11 +136,11 @@ def raven(validation: bool) -> dict:
 
 
 RUNS = {
-    "cifar10": lambda validation: factorhd("cifar10", validation),
-    "cifar10-softmax": lambda validation: softmax("cifar10", validation),
-    "cifar10-superposed": lambda validation: factorhd("cifar10", validation, superpose=2),
-    "cifar100": lambda validation: factorhd("cifar100", validation),
-    "cifar100-softmax": lambda validation: softmax("cifar100", validation),
+    "cifar10": partial(factorhd, "cifar10"),
+    "cifar10-softmax": partial(softmax, "cifar10"),
+    "cifar10-superposed": partial(factorhd, "cifar10", superpose=2),
+    "cifar100": partial(factorhd, "cifar100"),
+    "cifar100-softmax": partial(softmax, "cifar100"),
     "raven": raven,
 }
 
@@ -146,10 +151,13 @@ def main() -> None:
     )
     parser.add_argument("runs", nargs="+", choices=RUNS)
     parser.add_argument("--validation", action="store_true", help="hold out training data, and save nothing")
+    parser.add_argument("--epochs", type=int, default=EPOCHS)
+    parser.add_argument("--image-size", type=int, default=SIDE)
     arguments, saved = parser.parse_args(), RESULTS / "factor_images.json"
+    options = {"epochs": arguments.epochs, "image_size": arguments.image_size}
     for run in arguments.runs:
         hardware = torch.cuda.get_device_name() if torch.cuda.is_available() else processor()
-        result = {run: RUNS[run](arguments.validation) | {"trained_on": hardware}}
+        result = {run: RUNS[run](arguments.validation, **options) | options | {"trained_on": hardware}}
         print(json.dumps(result), flush=True)
         if not arguments.validation:
             save("factor_images", (json.loads(saved.read_text()) if saved.exists() else {}) | result)

@@ -125,9 +125,7 @@ def _whole_numbers(vectors: Array, dim: int) -> Array:
     whole = np.rint(vectors) if vectors.dtype.kind == "f" else vectors
     if not (fits := (whole >= -VECTOR_LIMIT) & (whole <= VECTOR_LIMIT)).all():
         row, column = np.argwhere(~fits)[0]
-        raise InputError(
-            f"row {row + 1} holds {vectors[row, column]}, and no scene leaves -{VECTOR_LIMIT} to {VECTOR_LIMIT}"
-        )
+        raise InputError(f"row {row + 1} holds {vectors[row, column]}: a scene stays within +-{VECTOR_LIMIT}")
     if (lost := np.abs(whole).sum(axis=1) < np.abs(vectors).sum(axis=1) / 2).any():
         raise InputError(
             f"row {lost.argmax() + 1} mostly rounds to 0: give sums of objects, not normalized ones"

@@ -20,6 +20,7 @@ from hdedge.model.stage import Array
 
 SCENES_FILE = "scenes.jsonl"
 EXTRA = "images need the extra: pip install 'hdedge[images]'"
+_SAMPLE = 20  # the images that are opened to find their size
 _SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 
 
@@ -35,7 +36,7 @@ def holds_images(path: Path) -> bool:
 def read_images(
     path: Path, taxonomy: Taxonomy, side: Callable[[int], int], labelled: bool = True
 ) -> SceneDataset:
-    """The features are uint8, rows by side by side by RGB. `side` is told the first image's longer side."""
+    """The features are uint8, rows by side by side by RGB. `side` is told the images' own."""
     images, scenes, files = (_folder if path.is_dir() else _archive)(path, taxonomy, side, labelled)
     scenes = scenes or scenes_of([[]] * len(images), len(taxonomy.classes), None)
     schema = Schema(taxonomy.labels, images[0].size)
@@ -118,7 +119,7 @@ def _folder(
         scenes = labels_to_scenes(names, taxonomy) if labelled else None
     if not files:
         raise InputError(f"{folder} holds no image")
-    size = side(max(_open(folder / files[0]).size))
+    size = side(max(max(_open(folder / path).size) for path in files[:: 1 + len(files) // _SAMPLE]))
     return np.stack([_resized(_open(folder / path), size) for path in files]), scenes, tuple(map(str, files))
 
 

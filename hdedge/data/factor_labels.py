@@ -47,7 +47,7 @@ def row_names(labels: csr_array, names: Sequence[str]) -> list[tuple[str, Names]
     """Each row's place and labels, less any that have no name."""
     rows = np.split(labels.indices, labels.indptr[1:-1])
     return [
-        (f"row {n}", tuple(names[label] for label in row if label < len(names)))
+        (f"data row {n}", tuple(names[label] for label in row if label < len(names)))
         for n, row in enumerate(rows, 1)
     ]
 

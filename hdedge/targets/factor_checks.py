@@ -82,7 +82,7 @@ def encode_calls(stage: Factorization, error: int) -> Iterator[Call]:
 
 def graph_outputs(stage: Factorization, scores: Array) -> dict[str, Array]:
     """What the ONNX files must give beside the scores; the paper's under names with `paper_` before them."""
-    outputs = {}
+    outputs: dict[str, Array] = {}
     for prefix, decoder in zip(("", "paper_"), DECODERS, strict=True):
         found = stage.decode(scores, decoder=decoder)
         holders = stage.holders(found)

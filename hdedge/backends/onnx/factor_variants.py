@@ -12,8 +12,8 @@ from hdedge.model.factor.stage import Factorization
 def variant_files(model: IntegerModel, name: str) -> dict[str, bytes]:
     graphs = {}
     if model.find(Factorization):
-        by_paper = {Factorization: partial(lower_factorization, by_paper=True)}
-        graphs["paper"] = lower(model, name, lowerings={**LOWERINGS, **by_paper})
+        by_paper = partial(lower_factorization, by_paper=True)
+        graphs["paper"] = lower(model, name, lowerings={**LOWERINGS, Factorization: by_paper})
     if backbone := model.backbone:
         graphs["images"] = lower(
             model, name, inputs={"features": lambda graph, _: lower_backbone(graph, backbone)}

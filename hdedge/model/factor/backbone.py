@@ -19,7 +19,7 @@ SIDE = 160
 """The pixels a side that the network sees, by default."""
 
 STRIDE = 32
-MEAN, SPREAD = np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57.375])
+MEAN, SPREAD = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
 """Of ImageNet's red, green and blue, from 0 to 255."""
 
 

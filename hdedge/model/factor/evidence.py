@@ -16,6 +16,11 @@ def energy(vector: Array) -> int:
     return int(vector @ vector)
 
 
+def dot_products(rows: Array, vector: Array) -> Array:
+    """They stay below 2**24, where float32 is exact, and much the faster."""
+    return (rows.astype(np.float32) @ vector.astype(np.float32)).astype(np.int64)
+
+
 def match(dots: Array, weights: Array) -> Array:
     """The residual's energy along a hypervector that has `weights` non-zeros, times `SCALE`."""
     return SCALE * np.maximum(dots, 0) ** 2 // np.maximum(weights, 1)

@@ -4,7 +4,16 @@ against the other classes' latest clauses, which carry far more signal than thei
 import numpy as np
 
 from hdedge.model.factor.codebook import Codebook
-from hdedge.model.factor.evidence import DOUBT, SCALE, energy, is_unlikely, match, match_of, stands_out
+from hdedge.model.factor.evidence import (
+    DOUBT,
+    SCALE,
+    dot_products,
+    energy,
+    is_unlikely,
+    match,
+    match_of,
+    stands_out,
+)
 from hdedge.model.stage import Array
 
 SHORTLIST = 16
@@ -32,9 +41,9 @@ def solve(book: Codebook, residual: Array, nodes: Array, of_class: int) -> tuple
     while branches.size:
         children = book.children(branches)
         clauses, is_leaf = book.clauses(children), book.is_leaf[children]
-        dots = clauses @ (residual * others)
+        dots = dot_products(clauses, residual * others)
         leaves.append(children[is_leaf])
-        scores.append(match(dots[is_leaf], np.abs(clauses[is_leaf]) @ np.abs(others)))
+        scores.append(match(dots[is_leaf], dot_products(np.abs(clauses[is_leaf]), np.abs(others))))
         branches, dots = best(children[~is_leaf], dots[~is_leaf], SHORTLIST)
         branches = branches[(dots[:1] - dots) ** 2 <= LAG * energy(residual)]
     return best(np.concatenate(leaves), np.concatenate(scores), SEEDS)
@@ -82,7 +91,7 @@ def search(book: Codebook, residual: Array, budget: int, last: Array | None) -> 
 def glance(book: Codebook, residual: Array, wanted: Array) -> Array:
     """The wanted classes of a lone object, without the rest, for as long as each has a clear winner."""
     nodes = np.arange(book.n_classes)
-    for turn in np.flatnonzero(wanted):
+    for turn in np.flatnonzero(wanted).tolist():
         leaves, scores = solve(book, residual, nodes, turn)
         if not stands_out(int(scores[0] - scores[1:2].sum()), residual, DOUBT):
             break

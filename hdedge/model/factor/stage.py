@@ -1,6 +1,7 @@
 """The FactorHD ending: a hypervector to the objects that add up to it."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -82,7 +83,7 @@ class Factorization(Decision):
     def products(self) -> int:
         book = self.codebook
         scanned = min(book.n_items, int(book.starts[book.n_classes]) * book.depth)
-        return self.max_objects * (self.max_objects + 1) // 2 * scanned * book.dim
+        return self.max_objects**2 * scanned * book.dim
 
     def apply(self, rows: Array) -> Array:
         """The items, at any level, that some object has."""
@@ -119,14 +120,19 @@ class Factorization(Decision):
         wanted = (classes % 2**n_classes or -1) >> np.arange(n_classes) & 1 == 1
         counts, explained = np.zeros((2, len(scores)), np.int32)
         items = np.full((len(scores), self.max_objects, n_classes), NO_ITEM, np.int32)
-        by_paper = decoder == "paper"
-        for row, vector in enumerate(self.vectors(scores).astype(np.int64)):
-            objects, left = self._part(vector, wanted, by_paper) or self._whole(vector, by_paper)
-            counts[row], total = len(objects), energy(vector)
-            explained[row] = WHOLE * max(total - left, 0) // total if total else WHOLE
+        for row, vector in enumerate(self.vectors(scores)):
+            objects, explained[row] = self._scene(vector.tobytes(), tuple(wanted), decoder == "paper")
+            counts[row] = len(objects)
             for place, nodes in enumerate(objects):
                 items[row, place, wanted] = np.maximum(nodes[wanted] - 2 * n_classes, NO_ITEM)
         return Scenes(counts, items, explained)
+
+    @lru_cache(maxsize=4096)  # noqa: B019 - parity asks about each row for every entry and every target
+    def _scene(self, content: bytes, wanted: tuple[bool, ...], by_paper: bool) -> tuple[list[Array], int]:
+        vector = np.frombuffer(content, np.int8).astype(np.int64)
+        objects, left = self._part(vector, np.array(wanted), by_paper) or self._whole(vector, by_paper)
+        total = energy(vector)
+        return objects, WHOLE * max(total - left, 0) // total if total else WHOLE
 
     def _is_present(self, residual: Array, nodes: Array, first: bool) -> bool:
         """The first object may be faint, but each further one must shrink the residual."""

@@ -62,7 +62,7 @@ class Taxonomy:
 
     def parents(self) -> list[int]:
         """Each item's parent, as a node of the codebook; -1 where the paths make no tree."""
-        nodes = {(name,): node for node, name in enumerate(self.classes)}
+        nodes: dict[Names, int] = {(name,): node for node, name in enumerate(self.classes)}
         nodes |= {path: 2 * len(self.classes) + item for path, item in self.items.items()}
         return [nodes.get(path[:-1], -1) for path in self.paths]
 

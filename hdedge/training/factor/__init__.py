@@ -1,5 +1,7 @@
 """Learned front ends for FactorHD: networks whose output is regressed on a scene's hypervector."""
 
+from dataclasses import replace
+
 import torch
 
 from hdedge.data.dataset import Dataset
@@ -14,6 +16,7 @@ from hdedge.training.options import Options
 
 def train_factorhd(dataset: Dataset, options: Options, device: torch.device) -> IntegerModel:
     taxonomy = as_taxonomy(options.taxonomy)
+    options = replace(options, taxonomy=dict.fromkeys(taxonomy.labels))  # a checkpoint depends on the content
     if isinstance(dataset, SceneDataset):
         return train_images(dataset, taxonomy, options, device)
     if options.superpose or options.image_size:

@@ -4,7 +4,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, max_pool2d, relu
-from torch.nn.utils import fuse_conv_bn_weights
+from torch.nn.utils import fuse_conv_bn_eval
 
 from hdedge.data.factor_images import EXTRA
 from hdedge.errors import InputError, TargetError
@@ -70,13 +70,8 @@ class ResNet(nn.Module):
         return self.layer4(self.layer3(self.layer2(self.layer1(maps))))
 
     def layers(self) -> tuple[Layer, ...]:
+        self.eval()
         convolutions = [one for one in self.modules() if isinstance(one, nn.Conv2d)]
         norms = [one for one in self.modules() if isinstance(one, nn.BatchNorm2d)]
-        return tuple(
-            as_layer(
-                *fuse_conv_bn_weights(
-                    conv.weight, None, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
-                )
-            )  # type: ignore[arg-type]
-            for conv, norm in zip(convolutions, norms, strict=True)
-        )
+        fused = (fuse_conv_bn_eval(*pair) for pair in zip(convolutions, norms, strict=True))
+        return tuple(as_layer(*convolution.parameters()) for convolution in fused)
