@@ -10,7 +10,7 @@
 enum { HD_ABSENT, HD_PRESENT, HD_UNKNOWN };
 
 #define HD_OFFSET_LIMIT 127
-#define HD_MOST_MARGINS 4
+#define HD_MOST_MARGINS 2
 #define HD_MOST_CHANGE (INT32_C(1) << 29)
 #define HD_FRACTION 8
 
@@ -71,11 +71,13 @@ HD_FUNCTION int hd_learned_scores(hd_example example) {
     return 0;
 }
 
-/* Make up 1 / 2^share of what `lead` lacks of the margin, by moving a centroid's score up or down. */
-HD_FUNCTION void hd_move_offset(hd_example example, size_t centroid, int up, int64_t lead, int share) {
+/* Move a centroid's score up or down by a quarter of what `lead` lacks of the margin, or a spare one's by
+ * half. */
+HD_FUNCTION void hd_move_offset(hd_example example, size_t centroid, int up, int64_t lead) {
     const hd_learning *learning = &example.learner->learning;
     size_t dim = hd_learner_dim(example.learner);
     int8_t *offset = hd_example_row(example, centroid) + 1;
+    int share = centroid < hd_first_spare(example.learner) ? 2 : 1;
     int64_t most = HD_MOST_MARGINS * learning->margin, lack = learning->margin - lead;
     uint32_t shortfall = (uint32_t)(lack < 0 ? 0 : lack > most ? most : lack);
     uint32_t wanted = (shortfall << learning->shift) / (uint32_t)learning->gain << (HD_FRACTION - share);
@@ -116,7 +118,7 @@ HD_FUNCTION int hd_thresholds_learn(const hd_thresholds *thresholds, hd_example 
     for (size_t i = 0; i < n_labels; i++) {
         int64_t above = (int64_t)example.scores[i] - hd_int_at(&thresholds->threshold, i);
         if (flags[i] < HD_UNKNOWN && hd_is_taught(example, i)) {
-            hd_move_offset(example, i, flags[i], flags[i] ? above : -above, 1);
+            hd_move_offset(example, i, flags[i], flags[i] ? above : -above);
         }
     }
     return hd_learner_seal(example.learner, example.state);
@@ -162,11 +164,10 @@ HD_FUNCTION int hd_label_sets_learn(const hd_label_sets *sets, hd_example exampl
     }
     if (score[0] != HD_NO_SCORE) {
         int64_t lead = (int64_t)score[1] - score[0];
+        hd_move_offset(example, best[1], 1, lead);
         /* A new label earns its place alone. Lowering its rivals would harm what they already know. */
-        int is_new = best[1] >= hd_first_spare(example.learner);
-        hd_move_offset(example, best[1], 1, lead, is_new ? 1 : 2);
-        if (!is_new) {
-            hd_move_offset(example, best[0], 0, lead, 2);
+        if (best[1] < hd_first_spare(example.learner)) {
+            hd_move_offset(example, best[0], 0, lead);
         }
     }
     return hd_learner_seal(example.learner, example.state);

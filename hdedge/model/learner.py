@@ -21,7 +21,7 @@ from hdedge.model.stage import VECTOR_LIMIT, Array
 HEADER_BYTES = 12
 """A state starts with a checksum of the rest, in 4 bytes, and its model's tag, in 8."""
 
-_MARGIN_SHARE = 0.5
+_MARGIN_SHARE = 0.4
 """Of the lead by which training rows typically win, what an example must win by."""
 
 _OFFSET_A_MARGIN = 8

@@ -18,7 +18,7 @@ ABSENT, PRESENT, UNKNOWN = range(3)
 """What an example says of each label."""
 
 OFFSET_LIMIT = 127
-MOST_MARGINS = 4
+MOST_MARGINS = 2
 """A shortfall counts up to this many margins, which bounds the harm of one mislabelled example."""
 
 _MOST_CHANGE, _FRACTION = 2**29, 8
@@ -71,24 +71,25 @@ class Learning:
         first_spare = len(memory) - self.spare
         agreeing = _agreeing(decision, flags) if isinstance(decision, LabelSets) else None
         taught = (memory[:, 0] != 0) | (np.arange(len(memory)) < first_spare)
-        taught[first_spare:] |= flags[flags.size - self.spare :] == PRESENT
+        opened = flags[flags.size - self.spare :] == PRESENT  # the spare labels are last too
+        taught[first_spare:] |= opened
         if agreeing is not None and not (agreeing & taught).any():
             return False
-        memory[first_spare:, 0][flags[flags.size - self.spare :] == PRESENT] = 1
+        memory[first_spare:, 0][opened] = 1
         scores = self.adapt(memory, scores, centred).astype(np.int64)
         if isinstance(decision, Thresholds):
             sign = np.where(flags == PRESENT, 1, -1) * (taught & (flags < UNKNOWN))
-            rows, lead, share = np.arange(len(memory)), sign * (scores - decision.threshold), 1
+            rows, lead = np.arange(len(memory)), sign * (scores - decision.threshold)
         elif agreeing is not None and (taught & ~agreeing).any():
             own, rival = (int(np.where(side, scores, NO_SCORE).argmax()) for side in (agreeing, ~agreeing))
             # A new label earns its place alone. Lowering its rivals would harm what they already know.
-            is_new = own >= first_spare
-            rows, sign = np.array([own, rival]), np.array([1, is_new - 1])
-            lead, share = np.full(2, scores[own] - scores[rival]), 2 - is_new
+            rows, sign = np.array([own, rival]), np.array([1, -1 if own < first_spare else 0])
+            lead = scores[own] - scores[rival]
         else:
             return True
+        # A trained centroid makes up a quarter of the shortfall, and a spare one half.
         shortfall = np.clip(self.margin - lead, 0, MOST_MARGINS * self.margin)
-        wanted = (shortfall << self.shift) // self.gain << _FRACTION - share
+        wanted = (shortfall << self.shift) // self.gain << _FRACTION - np.where(rows < first_spare, 2, 1)
         factor = sign * (wanted // (centred @ centred + 1))
         moved = factor != 0
         offsets = memory[rows[moved], 1:] + round_shift(np.outer(factor[moved], centred), _FRACTION)

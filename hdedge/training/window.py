@@ -30,8 +30,7 @@ def fit_window(dataset: Dataset, max_inputs: int | None = None) -> Window:
     assert isinstance(some.features, Windows)
     window = _every_statistic(some.features, dataset.schema.hop)
     values = window.values(some.features)
-    gain = np.clip(_STEPS_A_DEVIATION * 2**_SHIFT / (values.std(axis=0) + 1e-9), 1, _MOST_GAIN)
-    activation = Activation(7, _SHIFT, *np.rint([-values.mean(axis=0), gain]).astype(np.int32))
+    activation = _activation(values, some.labels)
     rows = activation.apply(values)
     ranking = rank_inputs(rows, some.labels)
     count = max_inputs or _count_that_pays(rows[:, ranking[:_MOST_INPUTS]], some.labels)
@@ -102,6 +101,18 @@ def _quantizer(samples: Array) -> tuple[int, int]:
     steps = min(SAMPLE_LIMIT / reach, MAX_ZERO / abs(centre) if centre else np.inf)
     shift = int(np.clip(np.floor(np.log2(steps)), -MAX_SHIFT, MAX_SHIFT))
     return shift, int(np.clip(np.ldexp(centre, shift), -MAX_ZERO, MAX_ZERO))
+
+
+def _activation(values: Array, labels: csr_array) -> Activation:
+    """Standardizes each statistic. A projection of +-1 cannot weigh its inputs, so those that vary little
+    within a label get up to twice the gain.
+    """
+    mean, deviation = values.mean(axis=0), values.std(axis=0) + 1e-9
+    sums, counts = labels.T @ ((values - mean) / deviation), labels.sum(axis=0)
+    between = (np.square(sums) / np.maximum(counts, 1)[:, None]).sum(axis=0) / max(counts.sum(), 1)
+    steps = _STEPS_A_DEVIATION / deviation / np.maximum(1 - between, 1 / 16) ** 0.25
+    gain = np.clip(steps * 2**_SHIFT, 1, _MOST_GAIN)
+    return Activation(7, _SHIFT, *np.rint([-mean, gain]).astype(np.int32))
 
 
 def _count_that_pays(ranked: Array, labels: csr_array) -> int:
