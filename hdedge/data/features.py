@@ -1,6 +1,7 @@
 """Feature columns to the matrix or the texts that a model takes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
@@ -44,8 +45,18 @@ def to_matrix(
     return as_float32(csc_array((np.concatenate(data), np.concatenate(rows), starts), (n_rows, len(columns))))
 
 
+def is_canonical(matrix: Any) -> bool:
+    """Whether `as_float32` has nothing to do, which for one row would cost more than the prediction."""
+    if type(matrix) is np.ndarray:
+        return matrix.dtype == np.float32 and matrix.flags.c_contiguous
+    is_csr = type(matrix) is csr_array and matrix.dtype == np.float32
+    return bool(is_csr and matrix.has_canonical_format and np.count_nonzero(matrix.data) == matrix.data.size)
+
+
 def as_float32(matrix: Array | csr_array) -> Array | csr_array:
     """C-ordered, or canonical CSR with no stored zero. A value too large for float32 is infinite."""
+    if is_canonical(matrix):
+        return matrix
     with np.errstate(over="ignore"):
         if not issparse(matrix):
             return np.ascontiguousarray(matrix, np.float32)

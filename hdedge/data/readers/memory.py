@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from hdedge.data.cells import Cells, to_cells
+from hdedge.data.features import is_canonical
 from hdedge.data.labels import numbered
 from hdedge.data.names import spell, tidy
 from hdedge.data.origin import Origin
@@ -21,8 +22,7 @@ NUMBERS, _STRINGS = "biuf", "OSUT"
 
 def is_ready(X: Any, schema: Schema) -> bool:
     """Whether a model can take `X` as it is."""
-    is_matrix = type(X) is np.ndarray and X.dtype == np.float32 and X.flags.c_contiguous
-    return is_matrix and X.shape[1:] == (schema.n_features,) and not schema.text_columns
+    return is_canonical(X) and X.shape[1:] == (schema.n_features,) and not schema.text_columns
 
 
 def read(X: Any, schema: Schema | None = None, origin: Origin = _X) -> Table:
