@@ -35,20 +35,28 @@ from hdedge.training.student import Shape
 
 METRICS = ("p_at_1", "p_at_3", "p_at_5")
 TINYXML = "--method tinyxml --optimize p_at_1"
+LEARNED = {"default": ""} | {
+    f"{vectors} {blocks}": f"--dim 256 --label-vectors {vectors} --blocks {blocks}"
+    for vectors in ("stored", "seeded")
+    for blocks in (0, 1)
+}
 
 
 def scored(flags: str, seeds: range) -> Figures:
     return over_seeds([trained("delicious", f"{TINYXML} {flags}", seed) for seed in seeds], METRICS)
 
 
-def with_costs(flags: str, seeds: range) -> Figures:
-    figures = scored(flags, seeds)
-    with TemporaryDirectory() as scratch:
-        bundle, test = Path(scratch) / "model", DATA / FILES["delicious"].format("test")
-        timed_command("export", model_path("delicious", f"{TINYXML} {flags}"), "-o", bundle, "--format", "c")
-        report, _ = timed_command("bench", bundle, "--data", test, "--target", "cortex-m4", "--json")
-    (costs,) = json.loads(report)["targets"]
-    return figures | {key: costs[key] for key in ("instructions_top_5", "flash_bytes", "ram_bytes")}
+def costs(seeds: range) -> Figures:
+    """On an emulated Cortex-M4, of the models that the other parts left."""
+    found, test = {}, DATA / FILES["delicious"].format("test")
+    for name, flags in LEARNED.items():
+        with TemporaryDirectory() as scratch:
+            model, bundle = model_path("delicious", f"{TINYXML} {flags}"), Path(scratch) / "model"
+            timed_command("export", model, "-o", bundle, "--format", "c")
+            report, _ = timed_command("bench", bundle, "--data", test, "--target", "cortex-m4", "--json")
+        (figures,) = json.loads(report)["targets"]
+        found[name] = {key: figures[key] for key in ("instructions_top_5", "flash_bytes", "ram_bytes")}
+    return found
 
 
 def against_float(seeds: range) -> Figures:
@@ -87,12 +95,7 @@ def step_seconds(seeds: range) -> Figures:
 
 
 if __name__ == "__main__":
-    parts = {"default": partial(with_costs, "")}
-    for vectors in ("stored", "seeded"):
-        for blocks in (0, 1, 2):
-            parts[f"{vectors} {blocks}"] = partial(
-                with_costs, f"--dim 256 --label-vectors {vectors} --blocks {blocks}"
-            )
+    parts = {name: partial(scored, flags) for name, flags in LEARNED.items()} | {"costs": costs}
     parts["paper 8 channels"] = partial(scored, "--recipe paper --channels 8 --epochs 5")
     parts["paper 128 channels"] = partial(scored, "--recipe paper")
     run_parts("convhd", __doc__, parts | {"against float": against_float, "step seconds": step_seconds})

@@ -118,6 +118,8 @@ def command(
     images = flags["taxonomy"] and training_images(data, flags["taxonomy"], flags["image_size"])
     dataset = images or read_training(data, labels=labels, ignore=ignore, group=group, window=window, hop=hop)
 
+    # torch then asks Linux for huge pages. Page faults otherwise take half of a large model's step.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     from hdedge.model.file import write_model
     from hdedge.training import Options, train
 
@@ -142,7 +144,7 @@ def _report(training: "Training", dataset: "Dataset", metric: str, output: Path,
         print_json({"model": str(output), **shape, **sizes, **columns, "trials": trials})
         return
     if trials:
-        click.echo("Tried briefly, and scored in % on validation rows:")
+        click.echo("Tried briefly, and scored on validation rows:")
         shown = [
             key
             for key in trials[0]
@@ -157,7 +159,7 @@ def _report(training: "Training", dataset: "Dataset", metric: str, output: Path,
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "yes" if value else ""
-    return 100 * value if isinstance(value, float) else value
+    return f"{value:.4f}" if isinstance(value, float) else value
 
 
 def _check_output(output: Path, data: Path) -> None:

@@ -26,7 +26,7 @@ def checkpoint_path(inputs: Inputs, dataset: Dataset, options: Options, run: obj
     for rows in (inputs.rows, inputs.vectors, dataset.labels, dataset.unknown):
         if rows is not None:
             for array in [rows] if isinstance(rows, np.ndarray) else [rows.indptr, rows.indices, rows.data]:
-                digest.update(np.ascontiguousarray(array))
+                digest.update(np.ascontiguousarray(array).data)
     options.checkpoint.mkdir(parents=True, exist_ok=True)
     return options.checkpoint / f"{digest.hexdigest()[:16]}.safetensors"
 

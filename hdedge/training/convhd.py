@@ -86,12 +86,14 @@ class ConvLayer(nn.Module):
         return levels if self.is_last else snap(levels.tanh() * SIGNAL_LIMIT) / SIGNAL_LIMIT
 
     def convolution(self, signal_unit: float) -> Convolution:
-        steps = self.steps()
+        steps, (outputs, inputs, taps) = self.steps(), self.weights.shape
         sum_step = steps.flatten().double() * self.scale / signal_unit
         fraction, exponent = np.frexp(to_numpy(sum_step * self.unit))
         tanh = np.rint(SIGNAL_LIMIT * np.tanh(np.arange(-SIGNAL_LIMIT, SIGNAL_LIMIT + 1) / TANH_UNIT))
         return Convolution(
-            *self.weights.shape,
+            outputs,
+            inputs,
+            taps,
             weights=to_ints(self.weights / steps, -SIGNAL_LIMIT, SIGNAL_LIMIT).astype(np.int8),
             bias=to_ints(self.bias / sum_step, -(2**29), 2**29),
             multiplier=(fraction * 2**15).astype(np.int32),
@@ -129,8 +131,6 @@ class BlockLayer(nn.Module):
         )
 
     def stage(self) -> ConvBlock:
-        units = [self.unit, SIGNAL_LIMIT, SIGNAL_LIMIT]
-        layers = tuple(
-            ConvLayer.convolution(layer, unit) for layer, unit in zip(self.layers, units, strict=True)
-        )  # type: ignore[arg-type]
+        first, *later = (layer for layer in self.layers if isinstance(layer, ConvLayer))
+        layers = (first.convolution(self.unit), *(layer.convolution(SIGNAL_LIMIT) for layer in later))
         return ConvBlock(self.dim, self.dilation, self.shift, layers)

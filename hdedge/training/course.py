@@ -91,13 +91,17 @@ class Course:
 
     def mixing(self, method: str) -> Mixing:
         task = self.task(method)
-        if task.objective is ANY_OF or is_richly_labelled(self.dataset) or not can_teach(self.inputs.rows, task.outputs):
+        if (
+            task.objective is ANY_OF
+            or is_richly_labelled(self.dataset)
+            or not can_teach(self.inputs.rows, task.outputs)
+        ):
             return self.unaided_mixing()
         # Blends of few documents would teach those documents by heart.
         return Mixing(2, 0.5, 0.3, teacher=True) if self.is_dense else Mixing(4, 0.8, 0.0, teacher=True)
 
     def unaided_mixing(self) -> Mixing:
-        return Mixing(2, 0.3, 0.3) if self.is_dense else Mixing(4, 0.4, 0.05)
+        return Mixing(2, 0.3, 0.2) if self.is_dense else Mixing(4, 0.4, 0.05)
 
     def graduate(self, candidate: Candidate, effort: float = 1.0) -> Graduate:
         return self.graduated(candidate, self.student(candidate, effort))
@@ -152,7 +156,8 @@ class Course:
     def _lessons_for(self, candidate: Candidate) -> Lessons:
         key = (self.task(candidate.method), candidate.mixing)
         if key not in self._lessons:
-            self.forget()
+            if candidate.mixing.teacher:
+                self.forget()
             self._lessons[key] = Lessons(self.inputs.rows, *key, self.batch, self.options.seed, self.device)
         return self._lessons[key]
 

@@ -58,7 +58,7 @@ def from_first_process(value: bytes | None) -> bytes | None:
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # older releases cannot tell
+    capabilities: dict = getattr(torch.cpu, "get_capabilities", dict)()  # older releases cannot tell
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 

@@ -105,7 +105,7 @@ def _quantizer(values: Array) -> tuple[int, int]:
 def _informative_columns(rows: Array) -> Array:
     """The columns that vary and repeat no earlier one, or else just the first."""
     firsts: dict[bytes, int] = {}
-    for index in np.flatnonzero(rows.min(axis=0) < rows.max(axis=0)):
+    for index in np.flatnonzero(rows.min(axis=0) < rows.max(axis=0)).tolist():
         firsts.setdefault(rows[:, index].tobytes(), index)
     return np.array(list(firsts.values()) or [0])
 
@@ -149,7 +149,7 @@ def fit_text(texts: list[bytes], options: Options) -> Inputs:
         (sparse,) = counted.stages(kept)
         assert isinstance(sparse, Sparse)
         # The cap sizes a device's workspace, so it follows the texts seen, with room to spare.
-        usual = np.quantile(np.diff(counted.rows[:, kept].indptr), 0.99)
+        usual = np.quantile((counted.rows[:, kept] != 0).sum(axis=1), 0.99)
         room = int(min(max(256, 1.5 * usual), 4096, kept.size))
         in_order = replace(sparse, n_features=kept.size, ids=np.arange(kept.size, dtype=np.int32))
         return Text.from_words((words[index] for index in sparse.ids), prefix, room), in_order

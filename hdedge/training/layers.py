@@ -179,9 +179,10 @@ class CentroidLayer(nn.Module):
         self.register_buffer("batches", torch.zeros(()))
 
     def forward(self, query: Tensor, outputs: Tensor | None) -> Tensor:
-        latent, log_gain, bias = self.latent, self.log_gain, self.bias
-        if outputs is not None:
-            latent, log_gain, bias = (part.index_select(0, outputs) for part in (latent, log_gain, bias))
+        parts = (self.latent, self.log_gain, self.bias)
+        latent, log_gain, bias = (
+            part if outputs is None else part.index_select(0, outputs) for part in parts
+        )
         dtype = product_format(query.device, len(query) * latent.numel())
         if self.training:
             self.batches += 1

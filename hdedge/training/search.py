@@ -4,6 +4,7 @@ The search starts from a shape that suits the numbers of labels and inputs, and 
 time. Validation rows are few, so a change must win clearly, unless it makes the model smaller.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -25,8 +26,11 @@ from hdedge.training.tasks import few_sets
 NEAR_TIE = 0.005
 """A smaller model may lose this much of the metric..."""
 
-NEAR_ERROR = 1.015
+NEAR_ERROR = 1.003
 """...if its squared error, which chance moves far less, grows by no more than this factor."""
+
+CLEAR_ERROR = 0.98
+"""An error this much lower wins, unless the metric clearly falls."""
 
 BLOCK = BlockShape(channels=4, taps=31, dilation=7)
 
@@ -60,6 +64,7 @@ class Trial:
             "model_bytes": self.model_bytes,
             **self.costs,
             metric: self.score,
+            "squared_error": self.error,
         }
 
 
@@ -114,13 +119,12 @@ class Search:
         self.opening = room.opening(Candidate(first, shape, course.mixing(first)))
 
     def run(self) -> Trial:
-        best = self._reshaped(self._resized(self.trial(self.opening)))
+        best = self.trial(self.opening)
+        if self.opening.mixing.teacher and self.course.is_dense:  # a kernel blurs rules on a few inputs
+            best = self._challenged(best, replace(self.opening, mixing=self.course.unaided_mixing()))
+        best = self._reshaped(self._resized(best))
         for method in self._other_methods:
             best = self._challenged(best, self.room.filled(replace(best.candidate, method=method)))
-        if (
-            best.candidate.mixing.teacher and self.course.is_dense
-        ):  # a kernel is a poor teacher where few inputs matter
-            best = self._challenged(best, replace(best.candidate, mixing=self.course.unaided_mixing()))
         return best
 
     def trial(self, candidate: Candidate) -> Trial:
@@ -146,18 +150,16 @@ class Search:
             return ["ova"]
         return ["powerset", "ova"] if options.optimize == "subset_accuracy" else ["ova", "powerset"]
 
-    def _resized(self, best: Trial) -> Trial:
-        opening = best
-        for step in (-1, 1):  # larger only if smaller is worse
-            while (
-                challenger := self._challenged(best, self.room.neighbour(best.candidate, step))
-            ) is not best:
-                best = challenger
-            if best is not opening:
-                break
-        while (challenger := self._challenged(best, self.room.halved(best.candidate))) is not best:
-            best = challenger
-        return best
+    def _resized(self, opening: Trial) -> Trial:
+        best = self._climbed(opening, self.room.narrower)
+        if best is opening:
+            best = self._climbed(opening, self.room.wider)
+        return self._climbed(best, self.room.halved)
+
+    def _climbed(self, best: Trial, change: Callable[[Candidate], Candidate | None]) -> Trial:
+        """Repeat a change for as long as it wins."""
+        challenger = self._challenged(best, change(best.candidate))
+        return best if challenger is best else self._climbed(challenger, change)
 
     def _reshaped(self, best: Trial) -> Trial:
         options = self.options
@@ -181,16 +183,13 @@ class Search:
         trial = self.trial(candidate)
         if trial.score > best.score + self._clear_win:
             return trial
-        # Errors compare only between students of the same lessons.
-        peers = [
-            one
-            for one in self.trials.values()
-            if one is not trial
-            and one.candidate.mixing == candidate.mixing
-            and (one.candidate.method == "powerset") == (candidate.method == "powerset")
-        ]
-        if best not in peers or trial.score < max(one.score for one in peers) - NEAR_TIE:
+        task = self.course.task(candidate.method)
+        if task is not self.course.task(best.candidate.method):  # their errors do not compare
             return best
-        if trial.model_bytes < best.model_bytes:
-            return trial if trial.error <= NEAR_ERROR * min(one.error for one in peers) else best
-        return trial if trial.error * NEAR_ERROR < best.error else best
+        if trial.error < CLEAR_ERROR * best.error:
+            return trial if trial.score > best.score - self._clear_win else best
+        least = min(
+            one.error for one in self.trials.values() if self.course.task(one.candidate.method) is task
+        )
+        is_near_tie = trial.score >= best.score - NEAR_TIE and trial.error <= NEAR_ERROR * least
+        return trial if is_near_tie and trial.model_bytes < 0.95 * best.model_bytes else best

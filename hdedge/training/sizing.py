@@ -18,8 +18,8 @@ DIMS = (8, 16, 32, 64, 96, 128, 192, 256, 288, 384, 512, 640, 768, 1024)
 ALLOWANCE = 128 * 1024
 """Without a budget, a model leaves most of a common microcontroller's flash free. Text gets twice this."""
 
-BYTES_A_LABEL, MOST_BYTES, FEWEST_BYTES_A_LABEL = 192, 2**24, 24
-"""Many labels raise the allowance, up to where training's 16 bytes for each bit become a burden."""
+_MANY_LABELS, _BYTES_A_LABEL, _FEWEST_BYTES_A_LABEL, _MOST_BYTES = 1024, 192, 24, 2**24
+"""Each label past the many raises the allowance, until training's 16 bytes for each bit are a burden."""
 
 _NEARLY_FULL = 0.985
 _SKETCH_EFFORT = 0.02
@@ -52,10 +52,13 @@ class Room:
     def smallest(self, candidate: Candidate) -> Candidate:
         return candidate.reshaped(dim=self._dims[0], inputs=1)
 
-    def neighbour(self, candidate: Candidate, step: int) -> Candidate | None:
-        """With about half (`step` -1) or twice (1) the dimensions, and the inputs that then fit."""
-        dim = self._dims_up_to(candidate.shape.dim * 2**step)[-1]
-        return self.filled(candidate.reshaped(dim=dim, inputs=int(self._counts[-1])))
+    def narrower(self, candidate: Candidate) -> Candidate | None:
+        return self._with_dim(candidate, candidate.shape.dim / 2)
+
+    def wider(self, candidate: Candidate) -> Candidate | None:
+        """Unless it must give up most of its inputs for that."""
+        wider = self._with_dim(candidate, candidate.shape.dim * 2)
+        return wider if wider and 3 * wider.shape.inputs >= candidate.shape.inputs else None
 
     def halved(self, candidate: Candidate) -> Candidate:
         """With about half the inputs, unless they are few already."""
@@ -72,14 +75,13 @@ class Room:
 
     def filled(self, candidate: Candidate, share: float = 1.0) -> Candidate | None:
         """With about as many of its inputs as fit in this share of the room."""
-        inputs: int | None = candidate.shape.inputs
-        for load in (self._estimated_load, self.load):  # the estimate spares most of the measuring
-            if inputs is not None:
-                counts = self._counts[self._counts <= inputs]
-                inputs = most_that_fit(
-                    counts, lambda count, load=load: load(candidate.reshaped(inputs=count)) / share
-                )  # type: ignore[misc]
-        return None if inputs is None else candidate.reshaped(inputs=inputs)
+        counts = self._counts[self._counts <= candidate.shape.inputs]
+        # The estimate spares most of the measuring.
+        for load in (self._estimated_load, self.load):
+            counts = those_that_fit(counts, candidate, load, share)
+            if counts.size == 0:
+                return None
+        return candidate.reshaped(inputs=int(counts[-1]))
 
     def load(self, candidate: Candidate) -> float:
         """The share of the room that a candidate takes."""
@@ -99,6 +101,13 @@ class Room:
                 self._costs[candidate] = {}
         return self._costs.get(candidate, {})
 
+    def _with_dim(self, candidate: Candidate, most: float) -> Candidate | None:
+        """With as many inputs as then fit."""
+        dim = self._dims_up_to(most)[-1]
+        if dim == candidate.shape.dim:
+            return None
+        return self.filled(candidate.reshaped(dim=dim, inputs=int(self._counts[-1])))
+
     def _ample_dim(self, candidate: Candidate) -> float:
         return np.clip(26 * self.course.task(candidate.method).outputs ** 0.5, 128, DIMS[-1])
 
@@ -106,7 +115,7 @@ class Room:
         return [dim for dim in self._dims if dim <= most] or [self._dims[0]]
 
     def _estimated_load(self, candidate: Candidate) -> float:
-        """By about its `model_bytes`. A block whose size the user chose is on top of the allowance."""
+        """By about its `model_bytes`. A block counts as one of the default size, or else is measured."""
         shape, task = candidate.shape, self.course.task(candidate.method)
         row = 4 * word_count(shape.dim)
         encoder = shape.dim * 4 * word_count(shape.inputs) if self.course.is_dense else shape.inputs * row
@@ -116,29 +125,35 @@ class Room:
             return estimate / self.budget.limits["flash_bytes"]
         if self.course.options.dim:
             return 0.0
-        by_labels = max(min(BYTES_A_LABEL * task.outputs, MOST_BYTES), FEWEST_BYTES_A_LABEL * task.outputs)
-        return (estimate + 1280 * len(shape.blocks)) / max(self._base, by_labels)
+        allowance = min(self._base + _BYTES_A_LABEL * max(0, task.outputs - _MANY_LABELS), _MOST_BYTES)
+        return (estimate + 1280 * len(shape.blocks)) / max(allowance, _FEWEST_BYTES_A_LABEL * task.outputs)
 
 
 def input_counts(most: int, dense: bool) -> Array:
     """The numbers of inputs worth keeping. A projection's rows are whole words."""
-    counts = [1, 2, 4, 8, 16, *range(32, most, 32)] if dense else np.geomspace(1, most, 1024).astype(int)
+    counts = [1, 2, 4, 8, 16, *range(32, most, 32)] if dense else np.linspace(1, most, 512).astype(int)
     return np.unique(np.minimum(np.append(counts, most), most))
 
 
-def most_that_fit(counts: Array, load: Callable[[int], float]) -> int | None:
-    """About the largest of these rising counts with a load of at most 1, from few calls of `load`."""
+def those_that_fit(
+    counts: Array, candidate: Candidate, load: Callable[[Candidate], float], share: float
+) -> Array:
+    """The rising counts of inputs, up to about the last within `share`. Interpolation keeps loads few."""
+
+    def load_at(index: int) -> float:
+        return load(candidate.reshaped(inputs=int(counts[index]))) / share
+
     low, high = 0, len(counts) - 1
-    if (high_load := load(int(counts[high]))) <= 1:
-        return int(counts[high])
-    if (low_load := load(int(counts[low]))) > 1:
-        return None
+    if (high_load := load_at(high)) <= 1:
+        return counts
+    if (low_load := load_at(low)) > 1:
+        return counts[:0]
     while high - low > 1 and low_load < _NEARLY_FULL:
         guess = np.interp((1 + _NEARLY_FULL) / 2, (low_load, high_load), counts[[low, high]])
-        margin = max(1, (high - low) // 16)  # a load may be flat, where interpolation would crawl
+        margin = max(1, (high - low) // 64)  # a load may be flat, where interpolation would crawl
         middle = int(np.clip(np.searchsorted(counts, guess, "right") - 1, low + margin, high - margin))
-        if (middle_load := load(int(counts[middle]))) <= 1:
+        if (middle_load := load_at(middle)) <= 1:
             low, low_load = middle, middle_load
         else:
             high, high_load = middle, middle_load
-    return int(counts[low])
+    return counts[: low + 1]

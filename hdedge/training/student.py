@@ -1,6 +1,7 @@
 """The student: the integer model's chain in torch, for every method."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -25,7 +26,7 @@ class Shape:
 
 
 class Student(nn.Module):
-    def __init__(self, encoder: nn.Module, unit: float, shape: Shape, centroids: nn.Module) -> None:
+    def __init__(self, encoder: Any, unit: float, shape: Shape, centroids: Any) -> None:
         """The integer form of the encoder's queries is `unit` times theirs."""
         super().__init__()
         self.encoder, self.blocks, self.centroids = encoder, nn.Sequential(), centroids
@@ -39,7 +40,7 @@ class Student(nn.Module):
         return self.centroids(self.blocks(self.encoder(lesson.rows)), lesson.outputs)
 
     def block_stages(self) -> tuple[Stage, ...]:
-        return tuple(block.stage() for block in self.blocks)
+        return tuple(block.stage() for block in self.blocks if isinstance(block, BlockLayer))
 
     def stages(self, input_stages: tuple[Stage, ...]) -> tuple[tuple[Stage, ...], float]:
         """The chain up to the scores, and the score that stands for an output of 1."""

@@ -121,7 +121,9 @@ def set_task(dataset: Dataset) -> Task:
     sets = LabelSets(members.shape[1], members.indptr.astype(np.int32), members.indices.astype(np.int32))
     if dataset.unknown is not None:
         return Task(_fitting_sets(dataset.labels, dataset.unknown, members), ANY_OF, sets=sets)
-    return Task(csr_array((np.ones(len(own_set), bool), own_set, np.arange(len(own_set) + 1))), RANKING, sets=sets)
+    return Task(
+        csr_array((np.ones(len(own_set), bool), own_set, np.arange(len(own_set) + 1))), RANKING, sets=sets
+    )
 
 
 def few_sets(dataset: Dataset) -> bool:

@@ -59,7 +59,7 @@ def fit_teacher(
     count = len(rows) if is_linear else min(len(rows), KERNEL_ROWS)
     chosen = torch.arange(count, device=rows.device) * len(rows) // count
     own, targets, unknown = rows[chosen], targets[chosen], unknown and unknown[chosen]
-    features, solve = (_linear if is_linear else _kernel)(own)
+    features, solve = _linear(own) if isinstance(own, Bags) and is_linear else _kernel(own)
     # A vector's kernel is nearly flat, so its weights cancel too finely for a short format.
     dtype = (
         product_format(rows.device, count * targets.width * _AT_ONCE)

@@ -30,7 +30,9 @@ def rank_inputs(rows: Array | csr_array, labels: csr_array) -> Array:
     bent = np.square(targets.T @ bends).sum(axis=0)
     order = np.argsort(-np.square(covariance).sum(axis=1) - bent, kind="stable")
     best = order[:_GREEDY_INPUTS]
-    order[: best.size] = best[_forward_selection(standard[:, best].T @ standard[:, best], covariance[best], bent[best])]
+    order[: best.size] = best[
+        _forward_selection(standard[:, best].T @ standard[:, best], covariance[best], bent[best])
+    ]
     return order
 
 

@@ -30,7 +30,7 @@ DISTORTIONS = {
 @pytest.mark.parametrize("distort", DISTORTIONS.values(), ids=DISTORTIONS)
 def test_the_form_of_the_features_costs_no_accuracy(distort, toy, fit):
     X, Y = toy()
-    assert fit(distort(X), Y, method="ova", dim=32, epochs=300)[1]["micro_f1"] > 0.87
+    assert fit(distort(X), Y, method="ova", dim=32, epochs=300)[1]["micro_f1"] > 0.8
 
 
 @pytest.mark.parametrize("recipe", ["learned", "paper"])

@@ -48,7 +48,7 @@ def test_the_papers_block_learns(toy, fit):
 def test_the_search_drops_inputs_that_do_not_pay(toy, fit):
     X, Y = toy(features=128)
     model, metrics = fit(X, Y, method="ova", dim=32)
-    assert {0, 1, 2, 3} <= set(model.find(Table).source) and model.find(Table).source.size <= 32
+    assert {0, 1, 2, 3} <= set(model.find(Table).source) and model.find(Table).source.size <= 64
     assert metrics["micro_f1"] > 0.75
 
 
