@@ -3,6 +3,7 @@
 #ifndef HD_LEARNING_H
 #define HD_LEARNING_H
 
+#include "byte_dot.h"
 #include "label_sets.h"
 #include "learner.h"
 #include "thresholds.h"
@@ -45,14 +46,6 @@ HD_INLINE int8_t *hd_example_row(hd_example example, size_t centroid) {
 
 HD_INLINE int hd_is_taught(hd_example example, size_t centroid) {
     return centroid < hd_first_spare(example.learner) || *hd_example_row(example, centroid) != 0;
-}
-
-HD_FUNCTION int32_t hd_byte_dot(const int8_t *a, const int8_t *b, size_t count) {
-    int32_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += a[i] * b[i];
-    }
-    return total;
 }
 
 /* Add what has been learned to the scores. */

@@ -20,7 +20,7 @@ _NEIGHBOURS = 8
 _STEPS_A_DEVIATION, _SHIFT, _MOST_GAIN = 16, 12, 2**13
 _FITTED_WINDOWS = 2**14
 _FEWEST_INPUTS, _MOST_INPUTS = 32, 512
-_ENOUGH = 0.98
+_ENOUGH = 0.96
 """Of all that the candidates explain of the labels, the share that the kept ones must."""
 
 
