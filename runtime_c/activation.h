@@ -10,16 +10,13 @@ typedef struct {
 } hd_activation;
 
 HD_INLINE int8_t hd_activate(const hd_activation *activation, size_t dimension, int32_t sum) {
-    int32_t centred = sum + hd_int_at(&activation->bias, dimension), half;
+    int32_t centred = sum + hd_int_at(&activation->bias, dimension);
     if (activation->bits == 1) {
         return centred >= 0 ? 1 : -1;
     }
-    half = ((int32_t)1 << activation->shift) >> 1;
-#if defined(__thumb2__) && !defined(__ARM_FEATURE_MVE)
-    HD_OPAQUE(half); /* in a register it joins the multiplication */
-#endif
-    return (int8_t)hd_clip((centred * hd_int_at(&activation->gain, dimension) + half) >> activation->shift,
-                           (1 << (activation->bits - 1)) - 1);
+    return (int8_t)hd_clip(
+        hd_round_shift(centred * hd_int_at(&activation->gain, dimension), activation->shift),
+        (1 << (activation->bits - 1)) - 1);
 }
 
 #endif

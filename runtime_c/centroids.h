@@ -33,14 +33,15 @@ HD_FUNCTION void hd_pack_signs(const int8_t *query, int32_t dim, uint32_t *signs
     signs[words - 1] &= present;
 }
 
-/* How many scores a whole chunk has. */
-HD_INLINE size_t hd_chunk_scores(const hd_centroids *centroids) {
-    return hd_min_size(centroids->paired ? HD_CHUNK / 2 : HD_CHUNK, (size_t)centroids->gain.count);
+/* How many scores the chunk from `first` on has. For a small model, that is a constant. */
+HD_INLINE size_t hd_chunk_size(const hd_centroids *centroids, size_t first) {
+    size_t all = (size_t)centroids->gain.count, most = centroids->paired ? HD_CHUNK / 2 : HD_CHUNK;
+    return all <= most ? all : hd_min_size(most, all - first);
 }
 
 HD_APART void hd_score_rows(const hd_centroids *centroids, const int8_t *query, const uint32_t *signs,
-                            size_t first, size_t count, int32_t *HD_RESTRICT chunk) {
-    size_t rows_each = centroids->paired ? 2 : 1;
+                            size_t first, int32_t *HD_RESTRICT chunk) {
+    size_t rows_each = centroids->paired ? 2 : 1, count = hd_chunk_size(centroids, first);
     if (signs) {
         hd_sign_dots(&centroids->matrix, first * rows_each, count * rows_each, signs, chunk);
     } else {
@@ -58,13 +59,8 @@ HD_APART void hd_score_rows(const hd_centroids *centroids, const int8_t *query, 
  * the packed query when that has one bit a dimension, and NULL otherwise. */
 HD_INLINE size_t hd_score_chunk(const hd_centroids *centroids, const int8_t *query, const uint32_t *signs,
                                 size_t first, int32_t *chunk) {
-    size_t count = hd_chunk_scores(centroids);
-    if (centroids->matrix.rows <= HD_CHUNK) {
-        first = 0; /* so it is; a compiler that knows folds a small model's constants into the code */
-    }
-    count = hd_min_size(count, (size_t)centroids->gain.count - first);
-    hd_score_rows(centroids, query, signs, first, count, chunk);
-    return count;
+    hd_score_rows(centroids, query, signs, centroids->matrix.rows <= HD_CHUNK ? 0 : first, chunk);
+    return hd_chunk_size(centroids, first);
 }
 
 HD_FUNCTION int hd_scores(const hd_centroids *centroids, const int8_t *query, const uint32_t *signs,

@@ -26,11 +26,12 @@ typedef struct {
     int32_t bias, multiplier, shift, boost;
 } hd_scaling;
 
-HD_INLINE hd_scaling hd_channel_scaling(const hd_convolution *layer, size_t channel) {
+HD_INLINE void hd_channel_scaling(const hd_convolution *layer, size_t channel, hd_scaling *scaling) {
     int32_t shift = hd_int_at(&layer->shift, channel) - 17;
-    hd_scaling scaling = {hd_int_at(&layer->bias, channel), hd_int_at(&layer->multiplier, channel) << 16,
-                          shift > 0 ? shift : 0, shift > 0 ? 0 : -shift};
-    return scaling;
+    scaling->bias = hd_int_at(&layer->bias, channel);
+    scaling->multiplier = hd_int_at(&layer->multiplier, channel) << 16;
+    scaling->shift = shift > 0 ? shift : 0;
+    scaling->boost = scaling->shift - shift;
 }
 
 HD_INLINE int32_t hd_requantize(const hd_scaling *scaling, int32_t sum) {
@@ -51,10 +52,10 @@ HD_INLINE void hd_clear_margins(int8_t *signal, size_t channels, size_t length) 
     }
 }
 
-HD_INLINE void hd_finish_sums(const hd_convolution *layer, hd_scaling scaling, const int32_t *sums,
+HD_INLINE void hd_finish_sums(const hd_convolution *layer, const hd_scaling *scaling, const int32_t *sums,
                               size_t count, int8_t *HD_RESTRICT out) {
     for (size_t i = 0; i < count; i++) {
-        int32_t level = hd_requantize(&scaling, sums[i]);
+        int32_t level = hd_requantize(scaling, sums[i]);
         out[i] = layer->table ? HD_READ_I8(layer->table + HD_SIGNAL_LIMIT + level) : (int8_t)level;
     }
 }
@@ -63,17 +64,17 @@ HD_INLINE void hd_finish_sums(const hd_convolution *layer, hd_scaling scaling, c
 HD_FUNCTION void hd_convolve_layer(const hd_convolution *layer, const int8_t *in, size_t length,
                                    int8_t *out) {
     int32_t sums[HD_TILE_CHANNELS][HD_TILE];
-    hd_scaling scalings[HD_TILE_CHANNELS] = {{0, 0, 0, 0}};
+    hd_scaling scalings[HD_TILE_CHANNELS];
     hd_clear_margins(out, (size_t)layer->outputs, length);
     for (size_t channel = 0; channel < (size_t)layer->outputs; channel += HD_TILE_CHANNELS) {
         size_t channels = hd_min_size(HD_TILE_CHANNELS, (size_t)layer->outputs - channel);
-        for (size_t i = 0; i < channels; i++) {
-            scalings[i] = hd_channel_scaling(layer, channel + i);
+        for (size_t i = 0; i < HD_TILE_CHANNELS; i++) {
+            hd_channel_scaling(layer, channel + hd_min_size(i, channels - 1), &scalings[i]);
         }
         for (size_t at = 0; at < length; at += HD_TILE) {
             hd_convolve(layer, in, length, channel, at, sums);
             for (size_t i = 0; i < channels; i++) {
-                hd_finish_sums(layer, scalings[i], sums[i], hd_min_size(HD_TILE, length - at),
+                hd_finish_sums(layer, &scalings[i], sums[i], hd_min_size(HD_TILE, length - at),
                                out + (channel + i) * (length + HD_MARGIN) + at);
             }
         }

@@ -31,8 +31,10 @@ HD_FUNCTION int hd_thresholds_top_k(const hd_thresholds *thresholds, const hd_ce
     for (size_t first = 0, count; size > 0 && first < (size_t)centroids->gain.count; first += count) {
         count = hd_score_chunk(centroids, query, signs, first, chunk);
         /* Labels come in order, so a tie never wins. */
-        for (size_t i = 0; (i = hd_next_above(chunk, i, count, scores[size - 1])) < count; i++) {
+        int32_t least = first == 0 ? hd_below_the_best(chunk, count, size) : scores[size - 1];
+        for (size_t i = 0; (i = hd_next_above(chunk, i, count, least)) < count; i++) {
             hd_ranking_insert(&ranking, size - 1, (int32_t)(first + i), chunk[i]);
+            least = scores[size - 1] > least ? scores[size - 1] : least;
         }
     }
     return (int)size;

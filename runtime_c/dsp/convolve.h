@@ -22,7 +22,7 @@ HD_INLINE uint32_t hd_odd_bytes(uint32_t word) {
     return word;
 }
 
-HD_INLINE void hd_four_taps(uint32_t taps, const uint32_t *pairs, int32_t sums[4]) {
+HD_INLINE void hd_four_taps(uint32_t taps, const uint32_t *pairs, int32_t *HD_RESTRICT sums) {
     uint32_t even = hd_even_bytes(taps), odd = hd_odd_bytes(taps);
     HD_UNROLL for (unsigned i = 0; i < 4; i++) {
         __asm__("smlad %0, %1, %2, %0" : "+r"(sums[i]) : "r"(even), "r"(pairs[i]));
@@ -30,28 +30,30 @@ HD_INLINE void hd_four_taps(uint32_t taps, const uint32_t *pairs, int32_t sums[4
     }
 }
 
-/* As hd_four_taps, from `next` to `end`. It is assembly because compilers do not load four pairs at once. */
-HD_INLINE const uint32_t *hd_run_of_taps(const int8_t *next, const int8_t *end, const uint32_t *pairs,
-                                         int32_t sums[4]) {
-    const int8_t *ends[2] = {next + (end - next) % 16, end};
-    __asm__(".macro hd_step\n"
-            "  ldr lr, [%[next]], #4;  sxtb16 ip, lr;  sxtb16 lr, lr, ror #8\n"
-            "  smlad %[a], ip, r3, %[a];  ldm %[pairs]!, {r0-r3};  smlad %[a], lr, r0, %[a]\n"
-            "  smlad %[b], ip, r0, %[b];  smlad %[b], lr, r1, %[b]\n"
-            "  smlad %[c], ip, r1, %[c];  smlad %[c], lr, r2, %[c]\n"
-            "  smlad %[d], ip, r2, %[d];  smlad %[d], lr, r3, %[d]\n"
-            ".endm\n"
-            "  ldr r3, [%[pairs]], #4;  b 1f\n"
-            "0: hd_step\n"
-            "1: ldr r0, %[odd_end];  cmp %[next], r0;  bne 0b;  b 3f\n"
-            "2: hd_step;  hd_step;  hd_step;  hd_step\n"
-            "3: ldr r0, %[end];  cmp %[next], r0;  bne 2b\n"
-            ".purgem hd_step"
-            : [a] "+&r"(sums[0]), [b] "+&r"(sums[1]), [c] "+&r"(sums[2]), [d] "+&r"(sums[3]),
-              [next] "+&r"(next), [pairs] "+&r"(pairs)
-            : [odd_end] "m"(ends[0]), [end] "m"(ends[1])
-            : "r0", "r1", "r2", "r3", "ip", "lr", "cc", "memory");
-    return pairs - 1;
+/* As hd_four_taps, from `next` to `end`. It is assembly because compilers do not load four pairs at once. It
+ * saves its own registers, so that it builds whichever of them a compiler reserves. */
+HD_INLINE void hd_run_of_taps(const int8_t *next, const int8_t *end, const uint32_t *pairs, int32_t *sums) {
+    register const int8_t *r0 __asm__("r0") = next, *r1 __asm__("r1") = end;
+    register const uint32_t *r2 __asm__("r2") = pairs;
+    register int32_t *r3 __asm__("r3") = sums;
+    __asm__ volatile(".macro hd_step\n"
+                     "  ldr lr, [r0], #4;  sxtb16 ip, lr;  sxtb16 lr, lr, ror #8\n"
+                     "  smlad r4, ip, r11, r4;  ldm r2!, {r8-r11};  smlad r4, lr, r8, r4\n"
+                     "  smlad r5, ip, r8, r5;  smlad r5, lr, r9, r5\n"
+                     "  smlad r6, ip, r9, r6;  smlad r6, lr, r10, r6\n"
+                     "  smlad r7, ip, r10, r7;  smlad r7, lr, r11, r7\n"
+                     ".endm\n"
+                     "  push {r4-r11, lr};  ldm r3, {r4-r7};  ldr r11, [r2], #4;  b 1f\n"
+                     /* Single steps, until the rest can go by fours. */
+                     "0: hd_step\n"
+                     "1: sub ip, r1, r0;  tst ip, #12;  bne 0b;  b 3f\n"
+                     "2: hd_step;  hd_step;  hd_step;  hd_step\n"
+                     "3: cmp r0, r1;  bne 2b\n"
+                     "  stm r3, {r4-r7};  pop {r4-r11, lr}\n"
+                     ".purgem hd_step"
+                     : "+r"(r0), "+r"(r2)
+                     : "r"(r1), "r"(r3)
+                     : "ip", "cc", "memory");
 }
 
 /* Add to the positions from `at` to `end` the taps that meet the places from `from` to `to`. */
@@ -60,14 +62,10 @@ HD_APART void hd_add_window(const int8_t *filter, size_t taps, const uint32_t *p
     for (; at < end; at += 4, sums += 4) {
         size_t tap = from > at ? from - at : 0, stop = to - at;
         if (tap < taps) {
-            int32_t four[4] = {sums[0], sums[1], sums[2], sums[3]};
-            const uint32_t *rest = hd_run_of_taps(filter + tap, filter + hd_min_size(stop, taps / 4 * 4),
-                                                  pairs + (at + tap - from), four);
+            size_t whole = hd_min_size(stop, taps / 4 * 4);
+            hd_run_of_taps(filter + tap, filter + whole, pairs + (at + tap - from), sums);
             if (stop > taps) {
-                hd_four_taps(hd_last_taps(filter, taps), rest, four);
-            }
-            HD_UNROLL for (unsigned i = 0; i < 4; i++) {
-                sums[i] = four[i];
+                hd_four_taps(hd_last_taps(filter, taps), pairs + (at + whole - from), sums);
             }
         }
     }

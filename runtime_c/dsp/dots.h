@@ -37,6 +37,7 @@ HD_APART void hd_add_differences(const hd_dots_job *job, const uint32_t *last, i
         ".macro hd_words\n"
         "  ldr r5, [r9, r5];  ldr r6, [r9, r6];  ldr r7, [r9, r7];  ldr r4, [r9], #-4\n"
         ".endm\n"
+        "  .p2align 2\n" /* ADR counts from a word, and clang would not align the function for it */
         "  push {r4-r11, lr}\n"
         "  ldm r0, {r3-r9}\n"
         /* The last word may have fewer than four eighths, so a row begins part of the way into the loop. */

@@ -10,7 +10,7 @@
 typedef int32x4_t hd_vector;
 
 HD_INLINE hd_vector hd_shuffle(const void *table, hd_vector nibbles) {
-    return (hd_vector)vqtbl1q_u8(vld1q_u8((const uint8_t *)table), (uint8x16_t)nibbles);
+    return (hd_vector)vqtbl1q_u8(vld1q_u8((const uint8_t *)table), (uint8x16_t)nibbles & 15);
 }
 
 HD_INLINE hd_vector hd_sliding_fours(const int8_t *elements) {

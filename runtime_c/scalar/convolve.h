@@ -12,7 +12,8 @@ HD_INLINE void hd_convolve(const hd_convolution *layer, const int8_t *signal, si
                            size_t at, int32_t sums[HD_TILE_CHANNELS][HD_TILE]) {
     hd_taps reach = hd_reach(layer, length, at, HD_TILE);
     const int8_t *filter = hd_filter(layer, channel);
-    int32_t tile[HD_TILE] = {0, 0, 0, 0};
+    int32_t tile[HD_TILE];
+    tile[0] = tile[1] = tile[2] = tile[3] = 0;
     for (int32_t input = 0; input < layer->inputs; input++) {
         const int8_t *window =
             signal + (size_t)input * (length + HD_MARGIN) + at + reach.first - hd_centre(layer);

@@ -3,7 +3,7 @@
 #ifndef HD_SIMD_DESKTOP_H
 #define HD_SIMD_DESKTOP_H
 
-#define HD_CHUNK 2048
+#define HD_CHUNK 1024
 
 #include "../scalar/popcount_dots.h"
 #include "accumulate.h"

@@ -9,9 +9,10 @@
 #define HD_VECTOR_BYTES 32
 typedef __m256i hd_vector;
 
-/* Look each byte, from 0 to 15, up in a table. */
+/* Look the low nibble of each byte up in a table of 16 bytes. */
 HD_INLINE hd_vector hd_shuffle(const void *table, hd_vector nibbles) {
-    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)), nibbles);
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)),
+                               _mm256_and_si256(nibbles, _mm256_set1_epi8(15)));
 }
 
 /* In lane `i`, elements `i` to `i + 3`. It may read 16 bytes further. */

@@ -9,9 +9,11 @@
 #define HD_VECTOR_BYTES 64
 typedef __m512i hd_vector;
 
+/* The masked forms, with no lane masked, keep GCC 12 from warning about its own headers. */
 HD_INLINE hd_vector hd_shuffle(const void *table, hd_vector nibbles) {
-    return _mm512_shuffle_epi8(_mm512_maskz_broadcast_i32x4(0xFFFF, _mm_loadu_si128((const __m128i *)table)),
-                               nibbles);
+    /* VPERMB reads six bits, so with the table four times over, the high nibbles need no clearing. */
+    hd_vector tables = _mm512_maskz_broadcast_i32x4(0xFFFF, _mm_loadu_si128((const __m128i *)table));
+    return _mm512_maskz_permutexvar_epi8(UINT64_MAX, nibbles, tables);
 }
 
 HD_INLINE hd_vector hd_sliding_fours(const int8_t *elements) {

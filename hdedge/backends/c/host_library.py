@@ -9,7 +9,7 @@ from pathlib import Path
 
 from numpy._core._multiarray_umath import __cpu_features__
 
-from hdedge.backends.c.compiler import host_cc, run_tool
+from hdedge.backends.c.compiler import host_cc, run_tool, with_flags
 from hdedge.backends.c.runtime import runtime_files
 from hdedge.storage import cache_folder, write_files
 
@@ -20,7 +20,7 @@ NATIVE = "-march=native" if platform.machine() in ("x86_64", "AMD64") else "-mcp
 def host_library(source: str) -> ctypes.CDLL:
     """Load the shared library that this file of the runtime builds."""
     sources = runtime_files([source])
-    command = [*host_cc(), "-O3", NATIVE, "-shared", "-fPIC", "-DHD_WIDE_INTS"]
+    command = with_flags(host_cc(), "-O3", NATIVE, "-shared", "-fPIC", "-DHD_WIDE_INTS")
     # The processor is part of the key, because machines can share a home folder.
     key = hashlib.sha256(repr((sources, command, platform.system(), __cpu_features__)).encode()).hexdigest()
     library = cache_folder("host") / f"{Path(source).stem}-{key[:20]}.so"

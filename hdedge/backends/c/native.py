@@ -4,7 +4,6 @@ import ctypes
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -49,7 +48,6 @@ def in_parallel(run: Callable[[int, int], int], rows: int, products: int) -> lis
         return list(pool.map(lambda span: run(*span), spans))
 
 
-@cache
 def _library() -> ctypes.CDLL:
     library, pointer, size = host_library("host/classify.c"), ctypes.c_void_p, ctypes.c_size_t
     library.hd_classify.argtypes = [*[pointer] * 4, size, size, ctypes.c_int, size, pointer]

@@ -19,7 +19,7 @@ def has_one_bit_query(model: IntegerModel) -> bool:
     return encoder is not None and encoder.activation.bits == 1 and not model.blocks
 
 
-def _signal_words(block: ConvBlock) -> int:
+def signal_words(block: ConvBlock) -> int:
     """Room for the input and the output of the widest layer, over the longest phase."""
     channels = [1, *(layer.outputs for layer in block.layers)]
     stride = -(-block.dim // block.dilation) + _MARGIN
@@ -29,7 +29,7 @@ def _signal_words(block: ConvBlock) -> int:
 def workspace_buffers(model: IntegerModel) -> tuple[Buffer, ...]:
     """Every buffer, in the order of the host's `hd_chain`. One that the model does not need has no words."""
     projection, text, words = model.find(Projection), model.find(Text), word_count(model.dim)
-    sums, signals = 32 * words if model.find(Bundling) else 0, list(map(_signal_words, model.blocks))
+    sums, signals = 32 * words if model.find(Bundling) else 0, list(map(signal_words, model.blocks))
     if window := model.find(Window):  # one channel's line, and every channel's four summaries and shape
         sums = window.length + 4 * window.source.size
         signals.append((window.length * window.source.size + 3) // 4)
