@@ -45,6 +45,11 @@ from hdedge.training import Options, train
 
 RESULTS = Path(__file__).parent / "results/sensors.json"
 SEEDS, DRAWS = range(3), 20
+PROTOCOLS = {  # for each activity: the share of its segments that teach, at least one, and how many windows
+    "5 windows of one segment": (0, 5),
+    "5 windows of half the segments": (0.5, 5),
+    "all windows of half the segments": (0.5, None),
+}
 PEERS = {
     "logistic regression": LogisticRegression(max_iter=1000),
     "MLP-64": MLPClassifier((64,), random_state=0),
@@ -156,21 +161,20 @@ def streaming(data: Path, models: Path) -> dict[str, Any]:
     return counts
 
 
-def lessons(test: Dataset, subject: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """5 windows from one segment of each activity in turn, and those of the subject's other segments."""
-    own, segments = test.groups[:, 0] == subject, test.groups[:, 1]
-    taught = []
+def lessons(test: Dataset, subject: int, protocol: str, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """The windows to teach, one activity after another, and those of the subject's other segments."""
+    own, segments, taught = test.groups[:, 0] == subject, test.groups[:, 1], []
+    share, count = PROTOCOLS[protocol]
     for activity in range(6):
         found, sizes = np.unique(segments[own & (classes(test) == activity)], return_counts=True)
-        taught += list(
-            rng.choice(np.flatnonzero(segments == rng.choice(found[sizes >= 5])), 5, replace=False)
-        )
+        chosen = rng.permutation(found[sizes >= 5])[: max(1, int(share * found.size))]
+        taught += list(rng.permutation(np.flatnonzero(np.isin(segments, chosen)))[:count])
     return np.array(taught), np.flatnonzero(own & ~np.isin(segments, segments[taught]))
 
 
-def error_changes(errors: np.ndarray) -> dict[str, Any]:
+def error_changes(errors: list[list[list[float]]]) -> dict[str, Any]:
     """Of error rates by subject, try, and before or after."""
-    before, after = errors.mean(axis=1).T
+    before, after = np.mean(errors, axis=1).T
     return {
         "error_before": percent(before),
         "error_after": percent(after),
@@ -181,26 +185,34 @@ def error_changes(errors: np.ndarray) -> dict[str, Any]:
 
 
 def new_user(data: Path, models: Path) -> dict[str, Any]:
-    test, rng, mlp = hapt(data, "test"), np.random.default_rng(0), fitted_peer(data, "MLP-64")
-    X, y, features = test.features, classes(test), mlp[0].transform(float_features(test))
-    factory = [hapt_model(data, models, seed) for seed in SEEDS]
+    test, training, rng = hapt(data, "test"), hapt(data, "train"), np.random.default_rng(0)
+    X, y, factory = test.features, classes(test), [hapt_model(data, models, seed) for seed in SEEDS]
+    scaler, logistic = fitted_peer(data, "logistic regression")
+    features, known = (scaler.transform(float_features(one)) for one in (test, training))
 
     def ours(model: Model, taught: np.ndarray, scored: np.ndarray) -> list[float]:
         adapted = Model(model.integer).partial_fit(X[taught], np.array(model.labels)[y[taught]])
         return [(best(one, X[scored]) != y[scored]).mean() for one in (model, adapted)]
 
     def peer(taught: np.ndarray, scored: np.ndarray) -> list[float]:
-        adapted = copy.deepcopy(mlp[1])
-        for row in taught:
-            adapted.partial_fit(features[[row]], y[[row]])
-        return [(one.predict(features[scored]) != y[scored]).mean() for one in (mlp[1], adapted)]
+        """What no device can do: fit again on all training windows, and on the taught ones 20 times."""
+        again = np.repeat(taught, 20)
+        refitted = copy.deepcopy(logistic).set_params(warm_start=True)
+        refitted.fit(np.vstack([known, features[again]]), np.append(classes(training), y[again]))
+        return [(one.predict(features[scored]) != y[scored]).mean() for one in (logistic, refitted)]
 
-    draws = [[lessons(test, subject, rng) for _ in range(DRAWS)] for subject in np.unique(test.groups[:, 0])]
-    return {
-        "hdedge": error_changes(np.array([[ours(m, *one) for one in own for m in factory] for own in draws])),
-        "MLP-64 partial_fit": error_changes(np.array([[peer(*one) for one in own] for own in draws])),
-        "cost": learning_cost(factory[0], X),
-    }
+    results: dict[str, Any] = {"cost": learning_cost(factory[0], X)}
+    for name in PROTOCOLS:
+        draws = [
+            [lessons(test, who, name, rng) for _ in range(DRAWS)] for who in np.unique(test.groups[:, 0])
+        ]
+        results[name] = {
+            "hdedge": error_changes([[ours(m, *one) for one in own for m in factory] for own in draws]),
+            "logistic regression, refitted": error_changes(
+                [[peer(*one) for one in own[:4]] for own in draws]
+            ),
+        }
+    return results
 
 
 def learning_cost(model: Model, X: Any) -> dict[str, int]:

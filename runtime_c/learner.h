@@ -1,7 +1,8 @@
 /* A learner's state: plain bytes, the same on every processor.
  *
  * Bytes 0 to 3 are the Adler-32 of the rest, lowest first, and 4 to 11 are the model's tag. Then each
- * centroid has a row: a byte that says whether it was taught, and a signed offset for each dimension. */
+ * centroid has a row: a count of its moves, which is 0 while a spare is untaught, and a signed offset for
+ * each dimension. */
 #ifndef HD_LEARNER_H
 #define HD_LEARNER_H
 

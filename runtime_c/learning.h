@@ -12,6 +12,7 @@ enum { HD_ABSENT, HD_PRESENT, HD_UNKNOWN };
 
 #define HD_OFFSET_LIMIT 127
 #define HD_MOST_MARGINS 2
+#define HD_MOST_MOVES 64
 #define HD_MOST_CHANGE (INT32_C(1) << 29)
 #define HD_FRACTION 8
 
@@ -64,24 +65,29 @@ HD_FUNCTION int hd_learned_scores(hd_example example) {
     return 0;
 }
 
-/* Move a centroid's score up or down by a quarter of what `lead` lacks of the margin, or a spare one's by
- * half. */
+/* Move a centroid's score up or down, by a share of what `lead` lacks of the margin: at first a quarter, or
+ * half for a spare one. It falls to a sixteenth, so that many examples settle rather than take turns. */
 HD_FUNCTION void hd_move_offset(hd_example example, size_t centroid, int up, int64_t lead) {
     const hd_learning *learning = &example.learner->learning;
     size_t dim = hd_learner_dim(example.learner);
-    int8_t *offset = hd_example_row(example, centroid) + 1;
-    int share = centroid < hd_first_spare(example.learner) ? 2 : 1;
+    int8_t *row = hd_example_row(example, centroid);
+    int moves = (uint8_t)row[0];
+    int halvings = centroid < hd_first_spare(example.learner) ? 2 + moves / 4 : 1 + moves / 16;
     int64_t most = HD_MOST_MARGINS * learning->margin, lack = learning->margin - lead;
-    uint32_t shortfall = (uint32_t)(lack < 0 ? 0 : lack > most ? most : lack);
-    uint32_t wanted = (shortfall << learning->shift) / (uint32_t)learning->gain << (HD_FRACTION - share);
+    uint32_t wanted;
     int32_t factor;
-    if (wanted == 0) {
+    if (lack <= 0) {
         return;
     }
+    wanted = ((uint32_t)(lack < most ? lack : most) << learning->shift) / (uint32_t)learning->gain;
+    wanted <<= HD_FRACTION - (halvings < 4 ? halvings : 4);
     factor = (int32_t)(wanted / (uint32_t)(hd_byte_dot(example.centred, example.centred, dim) + 1));
-    for (size_t d = 0; d < dim; d++) {
+    for (size_t d = 0; factor != 0 && d < dim; d++) {
         int32_t step = hd_round_shift((up ? factor : -factor) * example.centred[d], HD_FRACTION);
-        offset[d] = (int8_t)hd_clip(offset[d] + step, HD_OFFSET_LIMIT);
+        row[1 + d] = (int8_t)hd_clip(row[1 + d] + step, HD_OFFSET_LIMIT);
+    }
+    if (factor != 0 && moves < HD_MOST_MOVES) {
+        row[0]++;
     }
 }
 
@@ -94,7 +100,7 @@ HD_INLINE int hd_teaches_spare(hd_example example, size_t centroid, const uint8_
 /* Open the spare slots that the example teaches, and score it. */
 HD_INLINE void hd_begin_lesson(hd_example example, const uint8_t *flags, size_t n_labels) {
     for (size_t i = hd_first_spare(example.learner); i < (size_t)example.learner->n_scores; i++) {
-        if (hd_teaches_spare(example, i, flags, n_labels)) {
+        if (!hd_is_taught(example, i) && hd_teaches_spare(example, i, flags, n_labels)) {
             *hd_example_row(example, i) = 1;
         }
     }

@@ -2,8 +2,8 @@
 
 The trained centroids stay in flash. Each has an *offset* in RAM, a byte a dimension, whose dot product
 with the centred query is added to its score. An example that does not win by a margin moves the offsets
-towards or away from it, in proportion to the shortfall: a passive-aggressive update. Offsets saturate,
-so no number of examples can overflow anything.
+towards or away from it, in proportion to the shortfall: a passive-aggressive update. Offsets and
+counts saturate, so no number of examples can overflow anything.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ OFFSET_LIMIT = 127
 MOST_MARGINS = 2
 """A shortfall counts up to this many margins, which bounds the harm of one mislabelled example."""
 
-_MOST_CHANGE, _FRACTION = 2**29, 8
+_MOST_CHANGE, _MOST_MOVES, _FRACTION = 2**29, 64, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Learning:
     exported: bool = False
     """Whether the bundle's C can learn."""
     memory: Array | None = None
-    """What has been learned, if anything. Int8, a row a centroid: whether it was taught, then its offset."""
+    """What has been learned, if anything. Int8, a row a centroid: a count of its moves, then its offset."""
 
     def check(self, n_scores: int, n_labels: int, dim: int) -> None:
         require(1 <= self.scale <= VECTOR_LIMIT, "learning.scale leaves the range 1 to 63")
@@ -75,7 +75,7 @@ class Learning:
         taught[first_spare:] |= opened
         if agreeing is not None and not (agreeing & taught).any():
             return False
-        memory[first_spare:, 0][opened] = 1
+        memory[first_spare:, 0] += opened & (memory[first_spare:, 0] == 0)
         scores = self.adapt(memory, scores, centred).astype(np.int64)
         if isinstance(decision, Thresholds):
             sign = np.where(flags == PRESENT, 1, -1) * (taught & (flags < UNKNOWN))
@@ -87,14 +87,22 @@ class Learning:
             lead = scores[own] - scores[rival]
         else:
             return True
-        # A trained centroid makes up a quarter of the shortfall, and a spare one half.
-        shortfall = np.clip(self.margin - lead, 0, MOST_MARGINS * self.margin)
-        wanted = (shortfall << self.shift) // self.gain << _FRACTION - np.where(rows < first_spare, 2, 1)
-        factor = sign * (wanted // (centred @ centred + 1))
-        moved = factor != 0
-        offsets = memory[rows[moved], 1:] + round_shift(np.outer(factor[moved], centred), _FRACTION)
-        memory[rows[moved], 1:] = np.clip(offsets, -OFFSET_LIMIT, OFFSET_LIMIT)
+        self._move(memory, rows, sign, np.clip(self.margin - lead, 0, MOST_MARGINS * self.margin), centred)
         return True
+
+    def _move(self, memory: Array, rows: Array, sign: Array, shortfall: Array, centred: Array) -> None:
+        """A trained centroid makes up a quarter of its shortfall at first, and a spare one half.
+
+        That share falls to a sixteenth as it moves, so that many examples settle rather than take turns.
+        """
+        moves = memory[rows, 0].astype(np.uint8).astype(np.int64)
+        halvings = np.minimum(np.where(rows < len(memory) - self.spare, 2 + moves // 4, 1 + moves // 16), 4)
+        wanted = (shortfall << self.shift) // self.gain << _FRACTION - halvings
+        factor = sign * (wanted // (centred @ centred + 1))
+        rows, moves, factor = (part[factor != 0] for part in (rows, moves, factor))
+        offsets = memory[rows, 1:] + round_shift(np.outer(factor, centred), _FRACTION)
+        memory[rows, 1:] = np.clip(offsets, -OFFSET_LIMIT, OFFSET_LIMIT)
+        memory[rows, 0] += moves < _MOST_MOVES
 
 
 def _agreeing(sets: LabelSets, flags: Array) -> Array:

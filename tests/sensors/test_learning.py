@@ -50,6 +50,21 @@ def test_microcontrollers_go_on_from_what_python_has_learned(target, ending, tmp
     assert_exact(c_bundle(for_export(model.integer, spare=1), tmp_path), target, most_rows=40)
 
 
+@pytest.mark.parametrize(
+    ("ending", "extreme"),
+    [
+        ("sets", {"gain": 2**29, "shift": 0, "margin": 2**29}),
+        ("thresholds", {"gain": 1, "shift": 20, "margin": 1}),
+    ],
+)
+def test_no_state_and_no_valid_setting_overflows(ending, extreme, tmp_path, need):
+    need("gcc")
+    model = for_export(able(ending=ending), spare=2)
+    memory = np.random.default_rng(0).choice(np.array([-128, 127, 0], np.int8), memory_of(model).shape)
+    learning = replace(model.learning, scale=63, resting=2**30 - 1, memory=memory, **extreme)
+    assert_exact(c_bundle(replace(model, learning=learning), tmp_path), cc=SANITIZED, most_rows=160)
+
+
 def test_parity_sees_a_wrong_update(tmp_path):
     bundle, header = c_bundle(for_export(able(), learn=True), tmp_path), tmp_path / "src/hdedge/learning.h"
     header.write_text(header.read_text().replace("HD_MOST_MARGINS 2", "HD_MOST_MARGINS 3"))
