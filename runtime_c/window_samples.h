@@ -28,7 +28,7 @@ HD_INLINE uint32_t hd_scale_size(uint32_t size, int32_t shift) {
 }
 
 /* trunc(value * 2^shift) - zero + HD_SAMPLE_ZERO, clipped to 16 bits, for the bits of a count or a float. */
-HD_INLINE int32_t hd_sample(uint32_t bits, int is_count, int32_t shift, int32_t zero) {
+HD_INLINE uint16_t hd_sample(uint32_t bits, int is_count, int32_t shift, int32_t zero) {
     uint32_t size = (bits & UINT32_C(0x7FFFFF)) | UINT32_C(0x800000);
     int32_t sample, dropped = 150 - shift - (int32_t)((bits >> 23) & 0xFF);
     if (is_count) {
@@ -36,16 +36,16 @@ HD_INLINE int32_t hd_sample(uint32_t bits, int is_count, int32_t shift, int32_t 
     } else if ((uint32_t)dropped < 32) { /* nearly always; never an infinity, as the shift is -100 or more */
         size >>= dropped;
     } else if (hd_is_nan(bits)) {
-        return HD_SAMPLE_ZERO;
+        return (uint16_t)HD_SAMPLE_ZERO;
     } else {
         size = hd_scale_size(size, -dropped);
     }
     sample = (bits >> 31 ? -(int32_t)size : (int32_t)size) + (HD_SAMPLE_ZERO - zero);
-    return sample < 0 ? 0 : sample > INT32_C(65535) ? INT32_C(65535) : sample;
+    return (uint16_t)(sample < 0 ? 0 : sample > INT32_C(65535) ? INT32_C(65535) : sample);
 }
 
 HD_INLINE void hd_line_of_samples(const hd_window *window, size_t channel, const void *samples, int is_count,
-                                  int32_t *line) {
+                                  uint16_t *line) {
     int32_t shift = hd_int_at(&window->shift, channel), zero = hd_int_at(&window->zero, channel);
     size_t at = (size_t)hd_int_at(&window->source, channel);
     for (size_t t = 0; t < (size_t)window->length; t++, at += (size_t)window->n_features) {
@@ -54,10 +54,10 @@ HD_INLINE void hd_line_of_samples(const hd_window *window, size_t channel, const
 }
 
 /* The self-test's window: seeded counts that fill an eighth of each channel's range. */
-HD_FUNCTION void hd_line_of_test(const hd_window *window, size_t channel, int32_t *line) {
+HD_FUNCTION void hd_line_of_test(const hd_window *window, size_t channel, uint16_t *line) {
     uint32_t counter = (uint32_t)hd_int_at(&window->source, channel);
     for (size_t t = 0; t < (size_t)window->length; t++, counter += (uint32_t)window->n_features) {
-        line[t] = HD_SAMPLE_ZERO - 4096 + (int32_t)(hd_seeded_word(1, counter) >> 19);
+        line[t] = (uint16_t)((uint32_t)HD_SAMPLE_ZERO - 4096 + (hd_seeded_word(1, counter) >> 19));
     }
 }
 

@@ -14,8 +14,8 @@ HD_INLINE int hd_stream_push(const hd_window *window, const void *sample, int is
     }
     for (size_t channel = 0; channel < (size_t)window->source.count; channel++) {
         uint32_t bits = hd_load_word(sample, (size_t)hd_int_at(&window->source, channel));
-        ring[channel * (size_t)length + (size_t)*next] = (uint16_t)hd_sample(
-            bits, is_count, hd_int_at(&window->shift, channel), hd_int_at(&window->zero, channel));
+        ring[channel * (size_t)length + (size_t)*next] =
+            hd_sample(bits, is_count, hd_int_at(&window->shift, channel), hd_int_at(&window->zero, channel));
     }
     *next = *next + 1 < length ? *next + 1 : 0;
     *seen = *seen + 1 < length + (uint32_t)window->hop ? *seen + 1 : length;
@@ -24,22 +24,22 @@ HD_INLINE int hd_stream_push(const hd_window *window, const void *sample, int is
 
 /* From the latest samples. Returns 0 if there are too few of them, else 1. */
 HD_FUNCTION int hd_window_of_stream(const hd_window *window, uint32_t next, uint32_t seen,
-                                    const uint16_t *ring, int32_t *sums, int8_t *shapes, int8_t *inputs) {
+                                    const uint16_t *ring, hd_window_room room) {
     size_t length = (size_t)window->length;
     if (seen < length || next >= length) {
         return 0;
     }
     for (size_t channel = 0; channel < (size_t)window->source.count; channel++, ring += length) {
-        int32_t *line = sums;
+        uint16_t *line = room.line;
         for (size_t t = (size_t)next; t < length; t++) {
             *line++ = ring[t];
         }
         for (size_t t = 0; t < (size_t)next; t++) {
             *line++ = ring[t];
         }
-        hd_window_summarize(window, channel, sums, shapes);
+        hd_window_summarize(window, channel, room);
     }
-    hd_window_inputs(window, sums, shapes, inputs);
+    hd_window_inputs(window, room);
     return 1;
 }
 

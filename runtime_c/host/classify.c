@@ -50,7 +50,8 @@ static int encode(const hd_chain *chain, const void *values, const uint32_t *ids
         }
     } else if (chain->window) {
         const float *samples = (const float *)values + start * (size_t)chain->window->n_features;
-        hd_window_of_samples(chain->window, samples, 0, work->sums, work->signals, work->vector);
+        hd_window_of_samples(chain->window, samples, 0,
+                             hd_window_room_of(work->query, work->sums, work->signals, work->vector));
         hd_project(chain->projection, work->vector, work->vector, work->query);
     } else {
         hd_table_quantize(chain->table, (const float *)values + row * (size_t)chain->table->n_features,

@@ -7,7 +7,7 @@ from hdedge.backends.c.library import Function, Library, Macro, Parameter
 from hdedge.model.bits import seeded_words
 from hdedge.model.window import Window
 
-_ROOM = f"workspace->sums, (int8_t *)workspace->signals, {VECTOR}"
+_ROOM = "hd_window_room_of(workspace->query, workspace->sums, workspace->signals, workspace->vector)"
 _SAMPLE_TYPES = {"": ("float", "raw values, with NaN for a missing one"), "_counts": ("int32_t", "integers")}
 
 

@@ -30,14 +30,15 @@ def workspace_buffers(model: IntegerModel) -> tuple[Buffer, ...]:
     """Every buffer, in the order of the host's `hd_chain`. One that the model does not need has no words."""
     projection, text, words = model.find(Projection), model.find(Text), word_count(model.dim)
     sums, signals = 32 * words if model.find(Bundling) else 0, list(map(signal_words, model.blocks))
+    query = 8 * words
     if window := model.find(Window):  # one channel's line, and every channel's four summaries and shape
-        sums = window.length + 4 * window.source.size
+        query, sums = max(query, (window.length + 1) // 2), 4 * window.source.size
         signals.append((window.length * window.source.size + 3) // 4)
     return (
         Buffer("vector", 8 * word_count(projection.takes.width) if projection else 0),
         Buffer("slots", text.max_words if text else 0),
         Buffer("sums", sums, "int32_t"),
-        Buffer("query", 8 * words),
+        Buffer("query", query),
         Buffer("signals", max(signals, default=0)),
         Buffer("signs", words + 1 if has_one_bit_query(model) else 0),
     )
