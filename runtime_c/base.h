@@ -46,12 +46,12 @@ typedef uint32_t hd_word __attribute__((may_alias)); /* four aligned bytes of an
 #define HD_ROLLED
 #endif
 
-/* Unroll the next loop by four, unless the compiler can do better with vectors. */
+/* Unroll the next loop by eight, unless the compiler can do better with vectors. */
 #if (defined(__thumb2__) && !defined(__ARM_FEATURE_MVE) && !defined(__ARM_NEON)) &&                          \
     (defined(__clang__) || __GNUC__ >= 8)
-#define HD_BY_FOURS _Pragma("GCC unroll 4")
+#define HD_BY_EIGHTS _Pragma("GCC unroll 8")
 #else
-#define HD_BY_FOURS
+#define HD_BY_EIGHTS
 #endif
 
 /* Called with a stage's position as that stage begins. Define it to profile. */
@@ -171,7 +171,8 @@ HD_INLINE int32_t hd_clip(int32_t value, int32_t limit) {
     }
     return value;
 #else
-    return value > limit ? limit : value < -limit ? -limit : value;
+    value = value > limit ? limit : value;
+    return value < -limit ? -limit : value;
 #endif
 }
 

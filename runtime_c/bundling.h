@@ -71,23 +71,30 @@ HD_INLINE uint64_t hd_total_magnitude(const int32_t *sums, size_t dim, int32_t l
     return total;
 }
 
+HD_INLINE void hd_activate_sums(const hd_bundling *bundling, int one_bit, const hd_bundle *bundle,
+                                int32_t scale, int8_t *HD_RESTRICT query) {
+    /* (sum * scale) >> 24 as a product's high word. Where the scale has no room to move up, the sums have. */
+    uint32_t up = scale >> 24 ? 8 : 1, load = (uint32_t)bundle->load << up;
+    const int32_t *sums = bundle->sums;
+    scale <<= 8 - up;
+    HD_OPAQUE(scale); /* or a compiler that knows its sign multiplies in 64 bits */
+    HD_BY_EIGHTS for (size_t i = 0; i < (size_t)bundling->matrix.columns; i++) {
+        int32_t sum = (int32_t)(((uint32_t)sums[i] << (up + 1)) - load);
+        query[i] = hd_activate_as(&bundling->activation, one_bit, i, hd_high_product(sum, scale));
+    }
+}
+
 HD_APART void hd_bundle_end(const hd_bundling *bundling, hd_bundle *bundle, int8_t *HD_RESTRICT query) {
     size_t dim = (size_t)bundling->matrix.columns;
-    const int32_t *sums = bundle->sums;
     uint64_t total;
     int32_t scale;
-    uint32_t up, load;
     hd_bundle_flush(bundling, bundle);
-    total = hd_total_magnitude(sums, dim, bundle->load);
+    total = hd_total_magnitude(bundle->sums, dim, bundle->load);
     scale = (int32_t)(((uint64_t)dim * HD_MEAN_MAGNITUDE << 24) / (total > dim ? total : dim));
-    /* (sum * scale) >> 24 as a product's high word. Where the scale has no room to move up, the sums have. */
-    up = scale >> 24 ? 8 : 1;
-    scale <<= 8 - up;
-    load = (uint32_t)bundle->load << up;
-    HD_OPAQUE(scale);
-    HD_BY_FOURS for (size_t i = 0; i < dim; i++) {
-        int32_t sum = (int32_t)(((uint32_t)sums[i] << (up + 1)) - load);
-        query[i] = hd_activate(&bundling->activation, i, hd_high_product(sum, scale));
+    if (bundling->activation.bits == 1) {
+        hd_activate_sums(bundling, 1, bundle, scale, query);
+    } else {
+        hd_activate_sums(bundling, 0, bundle, scale, query);
     }
     hd_pad_vector(query, dim);
 }

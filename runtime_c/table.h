@@ -25,7 +25,19 @@ HD_INLINE int8_t hd_table_input(const hd_table *table, size_t index, uint32_t bi
 }
 
 HD_FUNCTION void hd_table_quantize(const hd_table *table, const void *features, int8_t *HD_RESTRICT inputs) {
-    HD_ROLLED for (size_t i = 0; i < (size_t)table->source.count; i++) {
+    size_t count = (size_t)table->source.count;
+#if defined(HD_WIDE_INTS)
+    /* The usual table has every feature once, as a number. Known at run time, that saves the gathers. */
+    if (table->source.width == 0 && table->source.step == 1 && table->role.width == 0 &&
+        table->role.step == 0 && table->role.base == HD_ROLE_NUMBER) {
+        for (size_t i = 0; i < count; i++) {
+            inputs[i] = (int8_t)hd_quantize(hd_load_word(features, (size_t)table->source.base + i),
+                                            hd_int_at(&table->shift, i), hd_int_at(&table->zero, i));
+        }
+        return;
+    }
+#endif
+    HD_ROLLED for (size_t i = 0; i < count; i++) {
         inputs[i] = hd_table_input(table, i, hd_load_word(features, (size_t)hd_int_at(&table->source, i)));
     }
 }

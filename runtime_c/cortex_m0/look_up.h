@@ -6,26 +6,27 @@
 
 #include "../scalar/tables.h"
 
+/* Spelt out, and not .rept, so that compilers know how far their branches must reach. */
+#define HD_ADD_LOW_BYTE                                                                                      \
+    "uxtb %[byte], %[places]\n"                                                                              \
+    "ldrb %[byte], [%[tables], %[byte]]\n"                                                                   \
+    "adds %[sum], %[sum], %[byte]\n"                                                                         \
+    "lsrs %[places], %[places], #8\n"
+
 HD_INLINE int32_t hd_look_up(const hd_tables *tables, unsigned half, uint32_t bits, int32_t sum) {
-    uint32_t entry;
+    uint32_t places, byte;
     __asm__(".syntax unified\n"
-            "mov %[entry], %[nibbles]\n"
-            "ands %[entry], %[bits]\n"
-            "add %[entry], %[offsets]\n"
-            : [entry] "=&l"(entry)
+            "mov %[places], %[nibbles]\n"
+            "ands %[places], %[bits]\n"
+            "add %[places], %[offsets]\n"
+            : [places] "=&l"(places)
             : [bits] "l"(bits >> 4 * half), [nibbles] "h"(15 * HD_LANES),
               [offsets] "h"(0x30201000 + 64 * HD_LANES * half)
             : "cc");
-    __asm__(".syntax unified\n"
-            ".rept 3\n"
-            "uxtb %[byte], %[entries]\n"
-            "ldrb %[byte], [%[tables], %[byte]]\n"
-            "adds %[sum], %[sum], %[byte]\n"
-            "lsrs %[entries], %[entries], #8\n"
-            ".endr\n"
-            "ldrb %[byte], [%[tables], %[entries]]\n"
+    __asm__(".syntax unified\n" HD_ADD_LOW_BYTE HD_ADD_LOW_BYTE HD_ADD_LOW_BYTE
+            "ldrb %[byte], [%[tables], %[places]]\n"
             "adds %[sum], %[sum], %[byte]"
-            : [sum] "+&l"(sum), [entries] "+&l"(entry), [byte] "=&l"(bits)
+            : [sum] "+&l"(sum), [places] "+&l"(places), [byte] "=&l"(byte)
             : [tables] "l"(tables)
             : "cc", "memory");
     return sum;

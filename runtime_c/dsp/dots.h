@@ -93,10 +93,9 @@ HD_INLINE void hd_add_rows(const hd_bit_matrix *matrix, uint32_t index, size_t r
     }
 }
 
-HD_INLINE void hd_dots(const hd_bit_matrix *matrix, size_t first, size_t count, const int8_t *vector,
-                       int32_t *dots) {
+HD_INLINE void hd_dots_by_blocks(const hd_bit_matrix *matrix, size_t first, size_t count,
+                                 const int8_t *vector, uint32_t *raised, int32_t *dots) {
     size_t all_eighths = ((size_t)matrix->columns + 7) / 8;
-    uint32_t raised[8 * HD_BLOCK_WORDS];
     for (size_t row = 0; row < count; row += 4) {
         dots[row] = dots[row + 1] = dots[row + 2] = dots[row + 3] = -64 * 8 * (int32_t)all_eighths;
     }
@@ -112,6 +111,17 @@ HD_INLINE void hd_dots(const hd_bit_matrix *matrix, size_t first, size_t count, 
             hd_add_rows(matrix, index + hd_row_start(matrix, whole), count % 4, raised, eighths,
                         dots + whole);
         }
+    }
+}
+
+HD_INLINE void hd_dots(const hd_bit_matrix *matrix, size_t first, size_t count, const int8_t *vector,
+                       int32_t *dots) {
+    if (matrix->columns <= 128) { /* a small model keeps a small stack */
+        uint32_t raised[128 / 4];
+        hd_dots_by_blocks(matrix, first, count, vector, raised, dots);
+    } else {
+        uint32_t raised[8 * HD_BLOCK_WORDS];
+        hd_dots_by_blocks(matrix, first, count, vector, raised, dots);
     }
 }
 

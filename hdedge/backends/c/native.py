@@ -23,7 +23,7 @@ from hdedge.model.window import Windows
 
 _CHAIN = "text sparse table window bundling projection centroids thresholds label_sets".split()  # noqa: SIM905
 _SCORES, _PREDICT, _TOP_K = range(3)
-_PRODUCTS_A_THREAD = 20_000_000  # less work than this is done before a thread has started
+_PRODUCTS_A_THREAD = 100_000_000  # less work than this is done before a thread has started
 _LARGEST_INSERTION = 128  # the C ranks by insertion, which suits a short list
 _CACHE_LINE = 64
 _PARTS_A_THREAD = 4  # so that a thread with long rows, or on a busy core, holds nobody up
