@@ -97,5 +97,5 @@ def step_seconds(seeds: range) -> Figures:
 if __name__ == "__main__":
     parts = {name: partial(scored, flags) for name, flags in LEARNED.items()} | {"costs": costs}
     parts["paper 8 channels"] = partial(scored, "--recipe paper --channels 8 --epochs 5")
-    parts["paper 128 channels"] = partial(scored, "--recipe paper")
+    parts["paper 128 channels"] = partial(scored, "--recipe paper --epochs 1")
     run_parts("convhd", __doc__, parts | {"against float": against_float, "step seconds": step_seconds})

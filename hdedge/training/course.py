@@ -101,7 +101,7 @@ class Course:
         return Mixing(2, 0.5, 0.3, teacher=True) if self.is_dense else Mixing(4, 0.8, 0.0, teacher=True)
 
     def unaided_mixing(self) -> Mixing:
-        return Mixing(2, 0.3, 0.2) if self.is_dense else Mixing(4, 0.4, 0.05)
+        return Mixing(2, 0.4, 0.25, dropout=0.15) if self.is_dense else Mixing(4, 0.25, 0.1, dropout=0.3)
 
     def graduate(self, candidate: Candidate, effort: float = 1.0) -> Graduate:
         return self.graduated(candidate, self.student(candidate, effort))

@@ -14,6 +14,7 @@ from hdedge.model.inputs import MAX_AMOUNT
 from hdedge.model.stage import VECTOR_LIMIT, Array, Ints
 from hdedge.training.bags import Bags
 from hdedge.training.hardware import averaged, product, product_format
+from hdedge.training.lessons import Lesson
 
 MAX_GAIN = 255
 """Gains then take one byte each."""
@@ -178,8 +179,8 @@ class CentroidLayer(nn.Module):
         self.register_buffer("centre", torch.zeros(dim))
         self.register_buffer("batches", torch.zeros(()))
 
-    def forward(self, query: Tensor, outputs: Tensor | None) -> Tensor:
-        parts = (self.latent, self.log_gain, self.bias)
+    def forward(self, query: Tensor, lesson: Lesson) -> Tensor:
+        outputs, parts = lesson.outputs, (self.latent, self.log_gain, self.bias)
         latent, log_gain, bias = (
             part if outputs is None else part.index_select(0, outputs) for part in parts
         )
@@ -189,7 +190,7 @@ class CentroidLayer(nn.Module):
             self.centre.lerp_(
                 averaged(query.detach().mean(dim=0)), (1 / self.batches).clamp(min=_CENTRE_RATE)
             )
-        query = query - self.centre
+        query = lesson.dropout(query - self.centre)
         return torch.addcmul(bias, query.to(dtype) @ signs(latent, dtype).T, log_gain.exp())
 
     def stage(self, query_unit: float) -> tuple[Centroids, float]:

@@ -1,6 +1,8 @@
 """Batches for a student: blends of training rows, with targets from a teacher or from the true labels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -30,6 +32,8 @@ class Mixing:
     """For vectors, in standard deviations; for items, the share that is dropped."""
     teacher: bool = False
     """Whether targets come from a teacher, in place of the blend of the true labels."""
+    dropout: float = 0.0
+    """Without a teacher, the share of each query's dimensions that is hidden from the centroids."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,7 @@ class Lesson:
     weights: Tensor | None
     outputs: Tensor | None
     """Which outputs `targets` and `weights` are for, if not all."""
+    dropout: Callable[[Tensor], Tensor] = torch.positive
 
 
 class Lessons:
@@ -91,7 +96,8 @@ class Lessons:
         rows = self._blended_rows(self.rows[drawn], parts, random)
         periods = _chunk_periods(len(self._chunks), index)
         if self.teacher is None:
-            return self._from_labels(rows, drawn, parts, periods)
+            lesson = self._from_labels(rows, drawn, parts, periods)
+            return replace(lesson, dropout=partial(_dropout, self.mixing.dropout, random))
         # A teacher has a target for any output, so a choice of chunks biases nothing.
         outputs = torch.cat([self._chunks[chunk] for chunk in periods]) if len(self._chunks) > 1 else None
         return Lesson(
@@ -134,6 +140,13 @@ class Lessons:
         noise = torch.randn(mixed.shape, generator=random, device=self.device)
         mixed.addcmul_(noise, self.spread, value=self.mixing.noise)
         return mixed.round_().clamp_(-VECTOR_LIMIT, VECTOR_LIMIT).to(torch.int8)
+
+
+def _dropout(share: float, random: torch.Generator, queries: Tensor) -> Tensor:
+    if share == 0:
+        return queries
+    chances = torch.rand(queries.shape, generator=random, device=queries.device)
+    return queries * chances.ge_(share).div_(1 - share)
 
 
 def _chunk_periods(chunks: int, index: int) -> dict[int, int]:

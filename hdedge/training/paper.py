@@ -20,7 +20,7 @@ from hdedge.training.convhd import BlockShape
 from hdedge.training.embeddings import word_hypervectors
 from hdedge.training.inputs import Inputs
 from hdedge.training.layers import to_numpy
-from hdedge.training.lessons import Lessons, Mixing
+from hdedge.training.lessons import Lesson, Lessons, Mixing
 from hdedge.training.loop import Run, seeded, teach
 from hdedge.training.options import Options
 from hdedge.training.student import Shape, Student
@@ -131,8 +131,8 @@ class _Cosines(nn.Module):
         super().__init__()
         self.register_buffer("vectors", torch.from_numpy(labels.signs()), persistent=False)
 
-    def forward(self, query: Tensor, outputs: Tensor | None) -> Tensor:
-        vectors = self.vectors if outputs is None else self.vectors[outputs]
+    def forward(self, query: Tensor, lesson: Lesson) -> Tensor:
+        vectors = self.vectors if lesson.outputs is None else self.vectors[lesson.outputs]
         return nn.functional.normalize(query) @ vectors.T.float() / query.shape[1] ** 0.5
 
 

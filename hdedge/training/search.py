@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from hdedge.data.dataset import Dataset
-from hdedge.metrics import DECISION_METRICS, evaluate
+from hdedge.metrics import DECISION_METRICS, RANKING_METRICS, evaluate
 from hdedge.model.chain import IntegerModel
 from hdedge.model.stage import Array
 from hdedge.training.budget import Costs, budget_of
@@ -27,13 +27,17 @@ NEAR_TIE = 0.005
 """A smaller model may lose this much of the metric..."""
 
 NEAR_ERROR = 1.003
-"""...if its squared error, which chance moves far less, grows by no more than this factor."""
+"""...if its error, which chance moves far less, grows by no more than this factor."""
 
 CLEAR_ERROR = 0.98
 """An error this much lower wins, unless the metric clearly falls."""
 
 BLOCK = BlockShape(channels=4, taps=31, dilation=7)
 
+_ERROR_FLOOR = 0.05
+"""Added to every error, since a ratio of nearly perfect ones rests on a row or two."""
+
+_FAR_LOWER_ERROR = 0.89
 _TRIAL_EFFORT = 0.25
 _HEAVY_WEIGHTS = 2**22
 """Past this, trials would take too long, and the opening candidate stands."""
@@ -46,6 +50,7 @@ class Trial:
     candidate: Candidate
     score: float
     error: float
+    """Steadier than the score: the squared error or, for a ranking, the misses in the top 3 and 5."""
     level: float
     model_bytes: int
     costs: Costs
@@ -64,7 +69,6 @@ class Trial:
             "model_bytes": self.model_bytes,
             **self.costs,
             metric: self.score,
-            "squared_error": self.error,
         }
 
 
@@ -120,8 +124,14 @@ class Search:
 
     def run(self) -> Trial:
         best = self.trial(self.opening)
-        if self.opening.mixing.teacher and self.course.is_dense:  # a kernel blurs rules on a few inputs
-            best = self._challenged(best, replace(self.opening, mixing=self.course.unaided_mixing()))
+        if self.opening.mixing.teacher and self.course.is_dense:
+            # A kernel blurs rules on a few inputs, but without it a full run overfits more than a trial.
+            unaided = self.trial(replace(self.opening, mixing=self.course.unaided_mixing()))
+            gain = unaided.score - best.score
+            if gain > 2 * self._clear_win or (
+                gain > -NEAR_TIE and unaided.error < _FAR_LOWER_ERROR * best.error
+            ):
+                best = unaided
         best = self._reshaped(self._resized(best))
         for method in self._other_methods:
             best = self._challenged(best, self.room.filled(replace(best.candidate, method=method)))
@@ -136,7 +146,11 @@ class Search:
         graduate = self.course.graduate(candidate, effort)
         level, error = graduate.level_and_error(self.validation)
         model = graduate.model(level)
-        score = evaluate(model, self.validation)[self.options.optimize]
+        metrics, metric = evaluate(model, self.validation), self.options.optimize
+        score = metrics[metric]
+        if metric in RANKING_METRICS:  # calibration is beside the point, and the deeper ranks are as steady
+            error = 1 - (metrics["p_at_3"] + metrics["p_at_5"]) / 2
+        error += _ERROR_FLOOR
         return Trial(candidate, score, error, level, model.model_bytes, self.room.costs(candidate)), model
 
     def _methods(self) -> list[str]:
@@ -154,7 +168,9 @@ class Search:
         best = self._climbed(opening, self.room.narrower)
         if best is opening:
             best = self._climbed(opening, self.room.wider)
-        return self._climbed(best, self.room.halved)
+        # A rare label may hang on one rare flag, whose loss validation rows without that label cannot show.
+        is_blind = (self.validation.labels.sum(axis=0) == 0)[self.course.dataset.labels.sum(axis=0) > 0].any()
+        return best if is_blind and self.course.is_dense else self._climbed(best, self.room.halved)
 
     def _climbed(self, best: Trial, change: Callable[[Candidate], Candidate | None]) -> Trial:
         """Repeat a change for as long as it wins."""
@@ -181,15 +197,17 @@ class Search:
         if candidate is None or candidate in self.trials:
             return best
         trial = self.trial(candidate)
-        if trial.score > best.score + self._clear_win:
-            return trial
-        task = self.course.task(candidate.method)
+        task, wins_clearly = self.course.task(candidate.method), trial.score > best.score + self._clear_win
         if task is not self.course.task(best.candidate.method):  # their errors do not compare
-            return best
+            return trial if wins_clearly else best
         if trial.error < CLEAR_ERROR * best.error:
             return trial if trial.score > best.score - self._clear_win else best
+        if wins_clearly and trial.error <= best.error:
+            return trial
         least = min(
-            one.error for one in self.trials.values() if self.course.task(one.candidate.method) is task
+            one.error
+            for one in self.trials.values()
+            if one.candidate.mixing == candidate.mixing and self.course.task(one.candidate.method) is task
         )
         is_near_tie = trial.score >= best.score - NEAR_TIE and trial.error <= NEAR_ERROR * least
         return trial if is_near_tie and trial.model_bytes < 0.95 * best.model_bytes else best

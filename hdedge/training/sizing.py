@@ -70,7 +70,7 @@ class Room:
     def is_crowded(self, candidate: Candidate) -> bool:
         """Whether stored label vectors take most of the room and force the dimension far down."""
         shape, outputs = candidate.shape, self.course.task(candidate.method).outputs
-        is_low = 4 * shape.dim <= self._ample_dim(candidate) <= self._dims[-1]
+        is_low = 4 * shape.dim <= self._ample_dim(candidate)
         return is_low and outputs > shape.inputs and self.load(candidate) > 0.5
 
     def filled(self, candidate: Candidate, share: float = 1.0) -> Candidate | None:

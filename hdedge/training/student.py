@@ -37,7 +37,7 @@ class Student(nn.Module):
         self.unit = unit
 
     def forward(self, lesson: Lesson) -> Tensor:
-        return self.centroids(self.blocks(self.encoder(lesson.rows)), lesson.outputs)
+        return self.centroids(self.blocks(self.encoder(lesson.rows)), lesson)
 
     def block_stages(self) -> tuple[Stage, ...]:
         return tuple(block.stage() for block in self.blocks if isinstance(block, BlockLayer))
