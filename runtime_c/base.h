@@ -122,7 +122,7 @@ HD_INLINE uint32_t hd_load_word(const void *array, size_t index) {
     } unaligned;
 #if (defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)) || defined(__riscv)
     if (__builtin_expect((uintptr_t)array % 4 == 0, 1)) { /* these cores would go byte by byte */
-        return ((const volatile hd_word *)array)[index];
+        return ((const volatile hd_word *)array)[index];  /* volatile, or it is merged with the slow load */
     }
 #endif
     return ((const unaligned *)bytes)->value;
@@ -166,7 +166,7 @@ HD_INLINE int32_t hd_clip(int32_t value, int32_t limit) {
     !defined(__riscv_zbb)
     /* With no instruction for a minimum, one test that mostly passes is the shortest way. */
     if (__builtin_expect((uint32_t)value + (uint32_t)limit > 2 * (uint32_t)limit, 0)) {
-        __asm__ volatile("");
+        __asm__ volatile(""); /* keeps it a branch */
         value = (limit ^ value >> 31) - (value >> 31);
     }
     return value;

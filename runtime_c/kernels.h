@@ -44,8 +44,12 @@
 #define HD_KERNEL_NAME "dsp"
 #define HD_CHUNK 64
 #include "dsp/accumulate.h"
-#include "dsp/convolve.h"
 #include "dsp/dots.h"
+#if defined(__ARM_FEATURE_UNALIGNED) /* it reads taps four at a time, wherever they start */
+#include "dsp/convolve.h"
+#else
+#include "scalar/convolve.h"
+#endif
 #include "scalar/sign_dots.h"
 
 #elif defined(__riscv_zbb)

@@ -60,6 +60,7 @@ HD_APART void hd_add_differences(const hd_dots_job *job, const uint32_t *last, i
         : "r3", "ip", "cc", "memory");
 }
 
+/* Add 64 to each element, 16 at a time: the vector is padded further than that. */
 HD_INLINE void hd_raise(const int8_t *vector, size_t eighths, uint32_t *raised) {
     const int8_t *end = vector + 8 * eighths;
     __asm__ volatile(
@@ -101,9 +102,9 @@ HD_INLINE void hd_dots_by_blocks(const hd_bit_matrix *matrix, size_t first, size
     }
     for (size_t done = 0; done < all_eighths; done += 4 * HD_BLOCK_WORDS) {
         size_t eighths = hd_min_size(all_eighths - done, 4 * HD_BLOCK_WORDS);
-        hd_raise(vector + 8 * done, eighths, raised);
         uint32_t index = hd_row_start(matrix, first) + done / 4;
         size_t whole = count / 4 * 4, rows = matrix->stored ? whole : 4;
+        hd_raise(vector + 8 * done, eighths, raised);
         for (size_t row = 0; row < whole; row += rows) {
             hd_add_rows(matrix, index + hd_row_start(matrix, row), rows, raised, eighths, dots + row);
         }
