@@ -143,14 +143,15 @@ def m4_instructions(bundle: Bundle, rows: Rows, calls: list[Any]) -> list[int]:
 
 
 def streaming(data: Path, models: Path) -> dict[str, Any]:
-    """Every sample of every test window, pushed one at a time to the emulated micro:bit."""
+    """A segment of each activity of each test subject, a sample at a time, on the emulated micro:bit."""
     model, test, board = hapt_model(data, models).integer, hapt(data, "test"), find_board("microbit")
     counts = dict.fromkeys(("samples", "decisions", "mismatches"), 0)
     with emulate(board, firmware_for_model(model, "m", board).hex, 60) as link:
-        for segment in np.unique(test.groups[:, 1]):
+        _, firsts = np.unique(6 * test.groups[:, 0] + classes(test), return_index=True)
+        for turn, segment in enumerate(test.groups[firsts, 1]):
             starts = test.features.starts[test.groups[:, 1] == segment]
             samples = test.features.samples[starts[0] : starts[-1] + 128]
-            calls = list(stream_calls(model, samples.astype(np.int32) if segment % 2 else samples))
+            calls = list(stream_calls(model, samples.astype(np.int32) if turn % 4 < 2 else samples))
             messages = messages_for(Bundle(Path(), "m", model), calls)
             responses = link.exchange([message.request for message in messages])
             counts["samples"] += len(samples)
