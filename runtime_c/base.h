@@ -15,6 +15,7 @@
 
 #define HD_ERROR_ARGUMENT (-1)
 #define HD_ERROR_SELF_TEST (-2)
+#define HD_ERROR_FLASH (-5)
 
 #define HD_VECTOR_LIMIT 63
 
@@ -72,6 +73,15 @@ typedef uint32_t hd_word __attribute__((may_alias)); /* four aligned bytes of an
 #define HD_READ_U32(address) (*(const uint32_t *)(address))
 #endif
 #define HD_READ_I8(address) ((int8_t)HD_READ_U8(address))
+
+/* An AVR's pointers reach 64 KB, and its linker says nothing when a firmware's constants pass that. Its
+ * scripts put the constructors just after them. */
+#if defined(__AVR__) && FLASHEND > 0xFFFF
+extern const char __ctors_start;
+#define HD_FLASH_STATUS (__extension__ pgm_get_far_address(__ctors_start) >> 16 ? HD_ERROR_FLASH : 0)
+#else
+#define HD_FLASH_STATUS 0
+#endif
 
 /* C leaves the shift of a negative number to the compiler. */
 typedef char hd_needs_arithmetic_shift[(-3 >> 1) == -2 ? 1 : -1];

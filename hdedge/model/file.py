@@ -80,7 +80,13 @@ def _flatten(value: Any, name: str, arrays: dict[str, Array]) -> Any:
     if isinstance(value, tuple):
         return [_flatten(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
     if is_dataclass(value):
-        tree = {f.name: _flatten(getattr(value, f.name), f"{name}.{f.name}", arrays) for f in fields(value)}
+        # A field at its default is left out, so that adding one changes no existing model's identity.
+        members = ((field.name, field.default, getattr(value, field.name)) for field in fields(value))
+        tree = {
+            key: _flatten(member, f"{name}.{key}", arrays)
+            for key, default, member in members
+            if isinstance(member, np.ndarray) or member != default
+        }
         return {"kind": value.kind, **tree} if isinstance(value, Stage) else tree
     return value.item() if isinstance(value, np.generic) else value
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from bundles import assert_exact, c_bundle, verdict_of
+from bundles import assert_exact, c_bundle, verdict_of, verdict_of
 from random_models import SHAPES, random_model, random_rows
 
 from hdedge.model.file import model_to_bytes, read_model
@@ -80,6 +80,14 @@ def test_constants_in_the_upper_half_of_an_avrs_reach(emulated, tmp_path):
     model = random_model(features=440, dim=512, labels=340)
     assert model.model_bytes > 50_000
     assert_exact(c_bundle(model, tmp_path), emulated("arduino-mega").name, most_rows=1)
+
+
+def test_a_model_refuses_to_run_among_more_constants_than_an_avr_reaches(emulated, tmp_path):
+    bundle = c_bundle(random_model(), tmp_path)
+    arrays = "".join(f"static const uint8_t {name}[22000] PROGMEM = {{1}};" for name in "abc")
+    ballast = f"{arrays} pgm_read_byte(a); pgm_read_byte(b); pgm_read_byte(c); return HD_KERNEL_NAME;"
+    bundle.path_of("c").write_text(bundle.path_of("c").read_text().replace("return HD_KERNEL_NAME;", ballast))
+    assert "returned -5" in verdict_of(bundle, emulated("arduino-mega").name, most_rows=1).first_mismatch
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
+from every_kind import every_kind, rows_of
 from random_models import SHAPES, random_model, random_rows
 
-from hdedge.backends.c.native import NativeModel
+from hdedge.api import Model
 from hdedge.errors import InputError
 from hdedge.model import file
 from hdedge.model.file import identity, model_to_bytes, read_model, write_model
 
-MUTATIONS = int(os.environ.get("HDEDGE_MUTATIONS", "10000"))
+MUTATIONS = 10_000
 
 
 def parts(path):
@@ -112,8 +113,8 @@ def mutate(rng, header, arrays):
 
 def test_mutated_files_end_in_an_error_or_a_model_that_the_c_runs_exactly(path):
     rng, originals, accepted = np.random.default_rng(0), [], 0
-    for shape in SHAPES.values():
-        write_model(random_model(**shape | {"labels": 3}), path)
+    for model in every_kind().values():
+        write_model(model, path)
         originals.append((path.read_bytes(), *parts(path)))
     for trial in range(MUTATIONS):
         content, header, arrays = originals[trial % len(originals)]
@@ -128,6 +129,9 @@ def test_mutated_files_end_in_an_error_or_a_model_that_the_c_runs_exactly(path):
         with contextlib.suppress(InputError):
             model = read_model(path)
         if model is not None and model.schema.n_features < 1000:
-            rows, accepted = random_rows(model, 2), accepted + 1
-            assert np.array_equal(NativeModel(model).scores(rows), model.scores(rows))
+            rows, accepted = rows_of(model, 2), accepted + 1
+            assert np.array_equal(Model(model).native.scores(rows), model.scores(rows))
+            assert np.array_equal(
+                Model(model).native.predict(rows), model.stages[-1].apply(model.scores(rows))
+            )
     assert 0 < accepted < MUTATIONS / 2

@@ -65,8 +65,8 @@ def _table(table: Table) -> Intake:
 
 def _sparse(sparse: Sparse) -> Intake:
     def encode(ids: str, values: str, count: object) -> tuple[str, ...]:
-        stages = "&hd_model_sparse, &hd_model_bundling"
-        return (f"status = hd_sparse_encode({stages}, {ids}, {values}, {count}, workspace->sums, {QUERY});",)
+        stages, room = "&hd_model_sparse, &hd_model_bundling", f"workspace->sums, {QUERY}"
+        return (f"status = status ? status : hd_sparse_encode({stages}, {ids}, {values}, {count}, {room});",)
 
     dense = Form(
         "",

@@ -103,7 +103,7 @@ def _query_helper(model: IntegerModel, name: str, form: Form) -> Function:
     if has_one_bit_query(model):
         finish.append(f"hd_pack_signs({QUERY}, {model.dim}, workspace->signs);")
     body = (
-        "int status = 0;",
+        "int status = HD_FLASH_STATUS;",
         *form.encode,
         "if (status != 0) {",
         "    return status;",
