@@ -2,7 +2,8 @@
 
     python benchmarks/interfaces.py 'dense*'
 
-Training makes one pass at a fixed dimension, so that its work is known. Commands give CPU seconds and peak MB.
+Training makes one pass at a fixed dimension, so that its work is known. Commands give CPU seconds and
+peak MB.
 """
 
 import json

@@ -1,15 +1,13 @@
 """Precision and recall by label, and which labels are taken for which."""
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from hdedge.api import Model
 from hdedge.data.dataset import Dataset
-from hdedge.metrics import batches, count_decisions
+from hdedge.metrics import Counts, batches, count_decisions
 
 _MOST_LABELS, _MOST_CONFUSIONS = 500, 10
 
@@ -34,14 +32,17 @@ class Confusion:
 def label_results(model: Model, dataset: Dataset) -> tuple[list[LabelResult], list[Confusion]]:
     """Both lists start with the commonest. Only labels that the model knows are listed."""
     names, width = model.labels, len(model.labels)
-    parts, confused = [], csr_array((width, width), dtype=np.int64)
+    counts: Counts | None = None
+    confused = csr_array((width, width), dtype=np.int64)
     for rows in batches(len(dataset), max(width, model.integer.n_scores)):
         answers, truth = model.predict(dataset.features[rows]), dataset.labels[rows][:, :width]
         unknown = None if dataset.unknown is None else dataset.unknown[rows][:, :width]
-        parts = [reduce(add, parts, count_decisions(answers, truth, unknown))]
+        own = count_decisions(answers, truth, unknown)
+        counts = counts + own if counts else own
         given = csr_array(answers) if unknown is None else csr_array(answers) > unknown
         confused += (truth > given).T.astype(np.int64) @ (given > truth)
-    [counts], pairs = parts, confused.tocoo()
+    assert counts is not None  # a data set has rows
+    pairs = confused.tocoo()
 
     def share(part: int, whole: int) -> float | None:
         return part / whole if whole else None

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from bundles import assert_exact, c_bundle, verdict_of, verdict_of
+from bundles import assert_exact, c_bundle, verdict_of
 from random_models import SHAPES, random_model, random_rows
 
 from hdedge.model.file import model_to_bytes, read_model
