@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from factor_common import processor, save
 
+from hdedge import FactorHD
 from hdedge.backends.bundle import write_bundle
 from hdedge.backends.c.factor_native import NativeFactorization
 from hdedge.data.factor_json import as_taxonomy
@@ -182,6 +183,15 @@ def class_instance(classes: int, items: int, dim: int) -> dict:
     return shown(result | {"accuracy": accuracy, "us": round(1e6 * seconds / TRIALS, 1)})
 
 
+def one_call(items: int, dim: int) -> dict:
+    """As the resonator is timed: a Python call for each vector, here with checks and names too."""
+    codec = FactorHD({turn: range(items) for turn in range(3)}, dim)
+    choices = np.random.default_rng(0).integers(items, size=(TRIALS, 3)).tolist()
+    vectors = codec.encode([[dict(enumerate(choice))] for choice in choices])
+    _, seconds = timed(lambda: [codec.decode(vector) for vector in vectors])
+    return shown({"name": "one call", "dim": dim, "items": items, "us": round(1e6 * seconds / TRIALS, 1)})
+
+
 def rivals() -> list[dict]:
     """The paper's Fig. 4. FactorHD has two bits a dimension, so it gets half the dimensions."""
     contests = [
@@ -203,26 +213,22 @@ def rivals() -> list[dict]:
         for classes, dim in ((3, 750), (4, 1000))
         for one in DECODERS
     ]
-    return results + [measure(case) for case in largest]
+    return results + [measure(case) for case in largest] + [one_call(100, 750)]
 
 
 def cores() -> list[dict]:
     """Rep 2 under emulation. `bench` times a few rows at once, so it is called many times."""
-    names, results = taxonomy(REP_2.classes, REP_2.items, REP_2.children), []
+    names = taxonomy(REP_2.classes, REP_2.items, REP_2.children)
     model = vector_model(names, factorization(names.codebook(REP_2.dim, 0), 1))
     scenes = random_scenes(model.stages[-1], np.ones(CORE_TRIALS), np.random.default_rng(1))
     rows = rows_for(model, model.stages[-1].encode(scenes).astype(np.float32), made_up=False)
     with TemporaryDirectory() as scratch:
         bundle = write_bundle(model, Path(scratch), "scenes", ["c"])
-        for core in ("cortex-m4", "cortex-m0"):
-            runs = [
-                find_target(core).measure(bundle, rows.take(part), Tools())
-                for part in np.arange(CORE_TRIALS).reshape(-1, 25)
-            ]
-            mean = round(np.mean([run["instructions"] for run in runs]))
-            sizes = {key: runs[0][key] for key in ("flash_bytes", "ram_bytes", "compiler")}
-            results.append(shown({"core": core, "trials": CORE_TRIALS, "instructions": mean, **sizes}))
-    return results
+        parts = np.arange(CORE_TRIALS).reshape(-1, 25)
+        runs = [find_target("cortex-m4").measure(bundle, rows.take(part), Tools()) for part in parts]
+    mean = round(np.mean([run["instructions"] for run in runs]))
+    sizes = {key: runs[0][key] for key in ("flash_bytes", "ram_bytes", "compiler")}
+    return [shown({"core": "cortex-m4", "trials": CORE_TRIALS, "instructions": mean, **sizes})]
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def _whole_numbers(vectors: Array, dim: int) -> Array:
     if not (fits := (whole >= -VECTOR_LIMIT) & (whole <= VECTOR_LIMIT)).all():
         row, column = np.argwhere(~fits)[0]
         raise InputError(f"row {row + 1} holds {vectors[row, column]}: a scene stays within +-{VECTOR_LIMIT}")
-    if (lost := np.abs(whole).sum(axis=1) < np.abs(vectors).sum(axis=1) / 2).any():
+    if whole is not vectors and (lost := np.abs(whole).sum(axis=1) < np.abs(vectors).sum(axis=1) / 2).any():
         raise InputError(
             f"row {lost.argmax() + 1} mostly rounds to 0: give sums of objects, not normalized ones"
         )

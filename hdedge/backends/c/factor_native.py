@@ -56,7 +56,10 @@ class NativeFactorization:
         def run(first: int, last: int) -> int:
             memory = np.empty(memory_words(self.stage), np.uint32)
             given = (rows, *arguments, first, last, memory)
-            passed = (address(one) if isinstance(one, np.ndarray) else ctypes.c_size_t(one) for one in given)
+            passed = (
+                ctypes.c_void_p(one.ctypes.data) if isinstance(one, np.ndarray) else ctypes.c_size_t(one)
+                for one in given
+            )
             return self._library[function](self._descriptor, *passed)
 
         return min(in_parallel(run, len(rows), products))

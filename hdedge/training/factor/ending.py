@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from torch import Tensor
 
 from hdedge.backends.c.factor_dimension import pick_dimension
 from hdedge.backends.c.factor_native import NativeFactorization
@@ -32,7 +31,3 @@ def target_vectors(stage: Factorization, scenes: Scenes) -> Array:
     """The plain sum of each scene's objects, in int8."""
     plain = replace(stage, max_objects=scenes.items.shape[1], unit=1)
     return NativeFactorization(plain).encode(scenes)
-
-
-def squared_error(outputs: Tensor, vectors: Tensor) -> Tensor:
-    return (outputs - vectors).square().mean()

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
 from hdedge.data.factor_labels import SceneDataset
 from hdedge.model.chain import IntegerModel
@@ -20,7 +21,7 @@ from hdedge.model.factor.design import vector_model
 from hdedge.model.factor.taxonomy import Taxonomy
 from hdedge.model.stage import Array
 from hdedge.training.checkpoints import checkpoint_path
-from hdedge.training.factor.ending import ending_for, squared_error, target_vectors
+from hdedge.training.factor.ending import ending_for, target_vectors
 from hdedge.training.factor.resnet import ResNet, as_layer
 from hdedge.training.hardware import product_format, rank_and_size
 from hdedge.training.inputs import Inputs
@@ -36,8 +37,8 @@ SHIFT = 1 / 16
 """Images move by up to this share of a side. None is mirrored or zoomed: place and size can be labels."""
 
 _LEAST_DIM = 512
-CELL_PACE = 30
-HEAD_PACE = 1.0
+_CELL_PACE = 30  # a cell's row must be able to change sign within a short run
+_CONTRAST, _SHARPNESS = 0.5, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,13 @@ class ImageLessons:
         return Lesson(mixed, (self.targets[picks] * weights[..., None]).sum(dim=1), None, None)
 
 
+def codeword_loss(outputs: Tensor, targets: Tensor) -> Tensor:
+    """Squared error keeps an output near a codeword. Cross-entropy over the batch picks the right one."""
+    distances = torch.cdist(outputs, targets).square() / targets.square().sum(dim=1).mean().clamp(min=1)
+    own = torch.arange(len(outputs), device=outputs.device)
+    return distances.diagonal().mean() + _CONTRAST * cross_entropy(-_SHARPNESS * distances, own)
+
+
 class BindingHead(nn.Module):
     """The head that `Backbone` describes. It starts from each class's mean clause, in every cell alike."""
 
@@ -87,12 +95,10 @@ class BindingHead(nn.Module):
         self.objects = objects
 
     def cells(self) -> Tensor:
-        return (self.objects + CELL_PACE * self.places) / len(self.places)
+        return (self.objects + _CELL_PACE * self.places) / len(self.places)
 
     def forward(self, maps: Tensor) -> Tensor:
-        clauses = (maps.flatten(2).mT @ (HEAD_PACE * self.weights.T) + self.bias).split(
-            self.places.shape[1], dim=2
-        )
+        clauses = (maps.flatten(2).mT @ self.weights.T + self.bias).split(self.places.shape[1], dim=2)
         return prod(clauses, start=self.cells()).sum(dim=1)
 
 
@@ -141,13 +147,13 @@ def train_images(
     head = BindingHead(stage.codebook, grid_of(side) ** 2, float(dataset.scenes.counts.mean()))
     targets = target_vectors(stage, dataset.scenes)
     checkpoint = checkpoint_path(Inputs(images, lambda kept: ()), dataset, options, zlib.crc32(targets.data))
-    student = fine_tune(head, images, targets, squared_error, options, device, checkpoint)
+    student = fine_tune(head, images, targets, codeword_loss, options, device, checkpoint)
     cells = head.cells().detach().T.half().contiguous().cpu().numpy()
     backbone = Backbone(
         images.shape[1],
         side,
         student.resnet.layers(),
-        as_layer(HEAD_PACE * head.weights[..., None, None], head.bias),
+        as_layer(head.weights[..., None, None], head.bias),
         cells,
     )
     return replace(

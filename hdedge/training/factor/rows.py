@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from scipy.sparse import csr_array
+from torch.nn.functional import mse_loss
 
 from hdedge.data.dataset import Dataset
 from hdedge.data.factor_labels import known_rows, labels_to_scenes, row_names
@@ -14,7 +15,7 @@ from hdedge.model.factor.stage import Scenes
 from hdedge.model.factor.taxonomy import Taxonomy
 from hdedge.model.stage import Array
 from hdedge.training.course import Candidate, Course
-from hdedge.training.factor.ending import ending_for, squared_error, target_vectors
+from hdedge.training.factor.ending import ending_for, target_vectors
 from hdedge.training.inputs import fit_inputs
 from hdedge.training.options import Options
 from hdedge.training.student import Shape
@@ -71,7 +72,7 @@ def _task(own: Array, vectors: torch.Tensor) -> Task:
         return squares / squares.sum(dim=-1, keepdim=True).clamp(min=1e-9)
 
     objective = Objective(
-        lambda outputs, targets, _: squared_error(outputs, targets @ vectors),
+        lambda outputs, targets, _: mse_loss(outputs, targets @ vectors),
         shares,
         lambda priors: priors / priors.sum() @ vectors,
     )
