@@ -35,7 +35,10 @@ Ranker = Callable[[], list[list[int]]]
 def weighted(train: Dataset, test: Dataset) -> list[csr_matrix]:
     rows = [train.features, test.features]
     if isinstance(train.features, list):
-        weigh = TfidfVectorizer(analyzer=split_words, sublinear_tf=True).fit(rows[0]).transform
+        words = TfidfVectorizer(
+            analyzer=lambda text: split_words(text.encode()), decode_error="replace", sublinear_tf=True
+        )
+        weigh = words.fit(rows[0]).transform
     elif (csr_array(train.features).data % 1).any():  # measurements, not counts
         weigh = normalize
     else:

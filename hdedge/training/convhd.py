@@ -67,10 +67,10 @@ class ConvLayer(nn.Module):
     def __init__(self, inputs: int, outputs: int, taps: int, is_last: bool) -> None:
         super().__init__()
         self.is_last = is_last
-        # A block starts as the identity: a small last layer, with a bias of 1.
+        # A block starts as the identity, halved so that the clip leaves its gate room to grow.
         self.scale = (0.1 if is_last else 1) / (inputs * taps) ** 0.5
         self.weights = nn.Parameter(torch.empty(outputs, inputs, taps).uniform_(-1, 1))
-        self.bias = nn.Parameter(torch.full((outputs,), float(is_last)))
+        self.bias = nn.Parameter(torch.full((outputs,), 0.5 * is_last))
         self.unit = GATE_UNIT if is_last else TANH_UNIT
 
     def steps(self) -> Tensor:

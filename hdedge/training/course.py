@@ -23,7 +23,7 @@ from hdedge.training.loop import Run, seeded, teach
 from hdedge.training.options import Options
 from hdedge.training.student import Shape, Student, new_student
 from hdedge.training.tasks import ANY_OF, Task, is_richly_labelled, label_task, set_task
-from hdedge.training.teachers import can_teach
+from hdedge.training.teachers import can_teach, is_linear
 from hdedge.training.thresholds import best_level, leanings, thresholds
 from hdedge.training.usefulness import rank_inputs
 
@@ -31,7 +31,7 @@ RATE = 0.012
 STEPS = 2400
 """Enough for any number of rows, because the batch grows with them."""
 
-_WEIGHT_UPDATES = 4e10
+_WEIGHT_UPDATES = 5e10
 """Fewer steps for a very large model, so that its time stays in bounds."""
 
 
@@ -78,6 +78,7 @@ class Course:
         """`inputs` and `dataset` hold the same rows."""
         self.inputs, self.dataset, self.options, self.device = inputs, dataset, options, device
         self.is_dense = isinstance(inputs.rows, np.ndarray)
+        # About 24 steps an epoch.
         self.batch = int(np.clip(2 ** np.rint(np.log2(len(dataset) / 24)), 256, 4096))
         self._tasks: dict[bool, Task] = {}
         self._lessons: dict[tuple[Task, Mixing], Lessons] = {}
@@ -97,8 +98,14 @@ class Course:
             or not can_teach(self.inputs.rows, task.outputs)
         ):
             return self.unaided_mixing()
-        # Blends of few documents would teach those documents by heart.
-        return Mixing(2, 0.5, 0.3, teacher=True) if self.is_dense else Mixing(4, 0.8, 0.0, teacher=True)
+        if self.is_dense:
+            return Mixing(2, 0.5, 0.3, teacher=True)
+        # A kernel knows its own documents by heart, and only broad blends keep a student from learning that.
+        return (
+            Mixing(4, 0.8, teacher=True)
+            if is_linear(self.inputs.rows.shape[1])
+            else Mixing(8, 1.0, teacher=True)
+        )
 
     def unaided_mixing(self) -> Mixing:
         return Mixing(2, 0.4, 0.25, dropout=0.15) if self.is_dense else Mixing(4, 0.25, 0.1, dropout=0.3)
@@ -154,7 +161,9 @@ class Course:
         return np.repeat(kept, max(copies, 1))
 
     def _lessons_for(self, candidate: Candidate) -> Lessons:
-        key = (self.task(candidate.method), candidate.mixing)
+        # Dropout takes dimensions to spare, which a narrow model lacks, and one with seeded labels too.
+        dropout = 0.0 if candidate.shape.seeded else min(candidate.mixing.dropout, candidate.shape.dim / 2000)
+        key = (self.task(candidate.method), replace(candidate.mixing, dropout=dropout))
         if key not in self._lessons:
             if candidate.mixing.teacher:
                 self.forget()

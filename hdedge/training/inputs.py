@@ -23,7 +23,9 @@ from hdedge.training.window import fit_window, keep_inputs
 STEPS_A_DEVIATION = 16
 """So the quantizer reaches about four standard deviations either side of the mean."""
 
-WORD_PREFIX = 7
+_PREFIXES, _MOST_MERGED = (7, 10, 14, 20, 32, 255), 0.1
+"""Words are cut to the first of these lengths that merges few. Codes and most scripts need a longer one."""
+
 _MOST_WORDS = 2**20
 
 
@@ -137,10 +139,13 @@ def fit_sparse(features: csr_array) -> Inputs:
 
 
 def fit_text(texts: list[bytes], options: Options) -> Inputs:
-    prefix = WORD_PREFIX
-    occurrences = Counter(word for text in texts for word in {word[:prefix] for word in split_words(text)})
-    if not occurrences:
+    spelled = Counter(word for text in texts for word in set(split_words(text)))
+    if not spelled:
         raise InputError("no text holds a word")
+    prefix = next((size for size in _PREFIXES if _merged_share(spelled, size) <= _MOST_MERGED), _PREFIXES[-1])
+    occurrences = Counter[bytes]()
+    for word, count in spelled.items():
+        occurrences[word[:prefix]] += count
     commonest = (word for word, _ in occurrences.most_common(_MOST_WORDS))
     whole = Text.from_words(commonest, prefix, limits.ROW_SLOTS.most)
     counted, words = fit_sparse(whole.apply(texts)), whole.words
@@ -157,3 +162,9 @@ def fit_text(texts: list[bytes], options: Options) -> Inputs:
     if options.embeddings is None:
         return Inputs(counted.rows, stages)
     return Inputs(counted.rows, stages, word_vectors(options.embeddings, texts, words, prefix, options.seed))
+
+
+def _merged_share(words: Counter[bytes], prefix: int) -> float:
+    """The share of all occurrences that this prefix would take for a commoner word."""
+    commonest = {word[:prefix]: count for word, count in reversed(words.most_common())}
+    return 1 - sum(commonest.values()) / words.total()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 
 from hdedge import limits
@@ -72,8 +73,11 @@ class Options:
                 raise InputError(f"{name} is {getattr(self, name)!r}: choose from {', '.join(choices)}")
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
-            if value is not None and not (low <= value <= high and value == int(value)):
-                raise InputError(f"{name} is {value}: give a whole number from {low} to {high:,}")
+            if value is None:
+                continue
+            if not (isinstance(value, Integral) and low <= int(value) <= high):
+                raise InputError(f"{name} is {value!r}: give a whole number from {low} to {high:,}")
+            object.__setattr__(self, name, int(value))  # a grid search passes NumPy's integers
         if (self.method == "factorhd") != (self.taxonomy is not None):
             raise InputError("the method factorhd and a taxonomy go together")
         if self.method == "factorhd" and (

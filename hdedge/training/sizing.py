@@ -40,9 +40,12 @@ class Room:
 
     def opening(self, candidate: Candidate) -> Candidate:
         """At the dimension that its outputs call for or, where that leaves too few inputs, a lower one."""
-        inputs_a_dimension = 4 if self.course.is_dense else 8
+        outputs = self.course.task(candidate.method).outputs
         for dim in reversed(self._dims_up_to(self._ample_dim(candidate))):
-            enough = int(min(self._counts[-1], inputs_a_dimension * dim))
+            wanted = (
+                4 * dim if self.course.is_dense else max(8 * dim, 0.75 * outputs)
+            )  # rare labels need rare items
+            enough = int(min(self._counts[-1], wanted))
             if self.load(candidate.reshaped(dim=dim, inputs=enough)) <= 1:
                 break
         return self.filled(candidate.reshaped(dim=dim, inputs=int(self._counts[-1]))) or self.smallest(

@@ -24,7 +24,7 @@ _KERNEL_ITEMS = 2**12
 _KERNEL_WEIGHTS, _LINEAR_WEIGHTS, _LINEAR_WORK = 2**25, 2**29, 2**34
 
 _WIDTH = 0.7
-_VECTOR_RIDGE, _ITEM_RIDGE = 0.1, 1.0
+_DISTANCE_RIDGE, _COSINE_RIDGE, _LINEAR_RIDGE = 0.1, 2.0, 1.0
 _ITERATIONS, _IMPUTATIONS = 8, 4
 _AT_ONCE = 128
 
@@ -44,10 +44,14 @@ class Teacher:
         return torch.cat([features @ self.weights[chunk] + self.means[chunk] for chunk in chunks], dim=1)
 
 
+def is_linear(items: int) -> bool:
+    return items > _KERNEL_ITEMS
+
+
 def can_teach(rows: Array | csr_array, outputs: int) -> bool:
     """Whether a teacher's time and memory stay in bounds. Beside far more rows, a kernel is no use."""
     count, width = rows.shape
-    if isinstance(rows, np.ndarray) or width <= _KERNEL_ITEMS:
+    if isinstance(rows, np.ndarray) or not is_linear(width):
         return count <= 2 * KERNEL_ROWS and min(count, KERNEL_ROWS) * outputs <= _KERNEL_WEIGHTS
     return width * outputs <= _LINEAR_WEIGHTS and rows.nnz * outputs <= _LINEAR_WORK
 
@@ -55,11 +59,11 @@ def can_teach(rows: Array | csr_array, outputs: int) -> bool:
 def fit_teacher(
     rows: Rows, targets: Bags, unknown: Bags | None, means: Tensor, chunks: Sequence[Tensor]
 ) -> Teacher:
-    is_linear = isinstance(rows, Bags) and rows.width > _KERNEL_ITEMS
-    count = len(rows) if is_linear else min(len(rows), KERNEL_ROWS)
+    linear = isinstance(rows, Bags) and is_linear(rows.width)
+    count = len(rows) if linear else min(len(rows), KERNEL_ROWS)
     chosen = torch.arange(count, device=rows.device) * len(rows) // count
     own, targets, unknown = rows[chosen], targets[chosen], unknown and unknown[chosen]
-    features, solve = _linear(own) if isinstance(own, Bags) and is_linear else _kernel(own)
+    features, solve = _linear(own) if isinstance(own, Bags) and linear else _kernel(own)
     # A vector's kernel is nearly flat, so its weights cancel too finely for a short format.
     dtype = (
         product_format(rows.device, count * targets.width * _AT_ONCE)
@@ -78,7 +82,7 @@ def fit_teacher(
         return solve(wanted)[0].to(dtype)
 
     tables = [torch.cat([weights(part) for part in chunk.split(_AT_ONCE)], dim=1) for chunk in chunks]
-    return Teacher(features, tables, [means[chunk] for chunk in chunks], not is_linear)
+    return Teacher(features, tables, [means[chunk] for chunk in chunks], not linear)
 
 
 _Regression = tuple[Callable[[Any], Rows], Callable[[Tensor], tuple[Tensor, Tensor]]]
@@ -89,9 +93,9 @@ def _linear(own: Bags) -> _Regression:
     """By conjugate gradients, which need only sparse products."""
     features = _tf_idf(own)
     rows = features(own)
-    diagonal = rows.values.new_full((rows.width,), _ITEM_RIDGE).index_add_(0, rows.ids, rows.values.square())[
-        :, None
-    ]
+    diagonal = rows.values.new_full((rows.width,), _LINEAR_RIDGE).index_add_(
+        0, rows.ids, rows.values.square()
+    )[:, None]
 
     def solve(wanted: Tensor) -> tuple[Tensor, Tensor]:
         residual = rows.transposed @ wanted
@@ -100,7 +104,7 @@ def _linear(own: Bags) -> _Regression:
             descent = residual / diagonal
             size = torch.linalg.vecdot(residual, descent, dim=0) + 1e-20
             direction = descent.addcmul_(direction, size / before)
-            change = (rows.transposed @ (rows @ direction)).add_(direction, alpha=_ITEM_RIDGE)
+            change = (rows.transposed @ (rows @ direction)).add_(direction, alpha=_LINEAR_RIDGE)
             step, before = size / (torch.linalg.vecdot(direction, change, dim=0) + 1e-10), size
             weights.addcmul_(direction, step)
             residual.addcmul_(change, -step)
@@ -111,9 +115,9 @@ def _linear(own: Bags) -> _Regression:
 
 def _kernel(own: Rows) -> _Regression:
     kernel, ridge = (
-        (_cosine_kernel(own), _ITEM_RIDGE)
+        (_cosine_kernel(own), _COSINE_RIDGE)
         if isinstance(own, Bags)
-        else (_distance_kernel(own), _VECTOR_RIDGE)
+        else (_distance_kernel(own), _DISTANCE_RIDGE)
     )
     gram = torch.empty(len(own), len(own), device=own.device)
     for part in torch.arange(len(own), device=own.device).split(2 * _AT_ONCE):

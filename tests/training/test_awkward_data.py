@@ -88,6 +88,12 @@ def test_unknown_cells_are_not_taken_for_absent_labels(method, toy):
     assert answers[hidden & Y].mean() > 0.8
 
 
+@pytest.mark.parametrize("stem", ["errorcode", "ошибка"])
+def test_words_that_differ_only_late_stay_apart(stem, topics, fit):
+    texts, Y = topics()
+    assert fit([text.replace("t", stem) for text in texts], Y, method="ova", dim=32)[1]["p_at_1"] > 0.85
+
+
 def test_a_subset_of_the_inputs_gives_the_same_columns(toy, topics):
     for X, Y in (toy(), topics()):
         dataset, kept = from_memory(X, Y), np.array([1, 4, 5])

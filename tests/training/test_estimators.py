@@ -29,7 +29,9 @@ def test_an_estimator_survives_clone_pickle_and_save(estimator, toy, tmp_path):
 
 def test_a_grid_search_over_a_pipeline_finds_the_better_dimension(topics):
     pipeline = make_pipeline(TfidfVectorizer(), OneVsAllHD(epochs=150))
-    search = GridSearchCV(pipeline, {"onevsallhd__dim": [1, 64]}, scoring="f1_micro", cv=2).fit(*topics())
+    search = GridSearchCV(pipeline, {"onevsallhd__dim": np.array([1, 64])}, scoring="f1_micro", cv=2).fit(
+        *topics()
+    )
     assert search.best_params_ == {"onevsallhd__dim": 64}
     assert search.best_score_ > 0.8
 
