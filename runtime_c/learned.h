@@ -43,8 +43,8 @@ HD_FUNCTION int hd_top_k_learned(const hd_label_sets *sets, hd_example example, 
     for (size_t i = 0; size > 0 && i < (size_t)example.learner->n_scores; i++) {
         if (sets) {
             hd_label_sets_offer(sets, i, example.scores[i], &ranking);
-        } else if (example.scores[i] > scores[size - 1]) {
-            hd_ranking_insert(&ranking, size - 1, (int32_t)i, example.scores[i]);
+        } else if (i < size || example.scores[i] > scores[size - 1]) { /* an untaught spare ranks too */
+            hd_ranking_insert(&ranking, hd_min_size(i, size - 1), (int32_t)i, example.scores[i]);
         }
     }
     return (int)size;

@@ -52,11 +52,15 @@ def test_the_demo_and_the_manual_run_from_a_wheel(tmp_path, need):
     environment = install(next(tmp_path.glob("*.whl")), tmp_path / "env")
     table = run("hdedge", "demo", "-o", "demo", cwd=tmp_path, env=environment)
     assert table.count("rows exact") == 6
+    failures = []
     for page in PAGES:
         folder = tmp_path / f"page-{page.stem}"
         shutil.copytree(tmp_path / "demo", folder / "demo")
         for script in blocks(page, "sh"):
-            run("bash", "-euo", "pipefail", "-c", script, cwd=folder, env=environment)
+            command = ["bash", "-euo", "pipefail", "-c", script]
+            done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+            failures += [f"{page.name}:\n{script}{done.stderr}"] * (done.returncode != 0)
+    assert not failures, "\n".join(failures)
 
 
 def test_a_git_url_installs_every_file_that_ships(tmp_path, need):

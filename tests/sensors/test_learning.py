@@ -15,6 +15,7 @@ from window_models import recording, window_model, windows_for
 
 from hdedge import InputError, OneVsAllHD, load
 from hdedge.api import Model
+from hdedge.backends.c.compiler import zig_cc
 from hdedge.backends.c.source import c_files
 from hdedge.data import DataWarning
 from hdedge.model.learner import calibrate, for_export, memory_of
@@ -90,6 +91,18 @@ def device(tmp_path_factory, need):
         return getattr(library, f"m_{entry}")(*(array.ctypes for array in arrays))
 
     return folder / "m.hdm", call
+
+
+def test_untaught_spares_rank_last_in_order(tmp_path):
+    bundle = c_bundle(for_export(able(), spare=3), tmp_path)
+    flags = ["-shared", "-fPIC", "-O1", bundle.path_of("c"), "-o", tmp_path / "m.so"]
+    subprocess.run([*zig_cc(), *flags], check=True)
+    library, row = ctypes.CDLL(str(tmp_path / "m.so")), random_rows(bundle.model, 1)
+    state, workspace, labels, scores = np.zeros((4, 4096), np.int32)
+    library.m_learner_reset(state.ctypes)
+    arguments = (labels.ctypes, scores.ctypes, state.ctypes, workspace.ctypes)
+    assert library.m_top_k_learned(row.ctypes, ctypes.c_size_t(9), *arguments) == 8
+    assert labels[:8].tolist() == [*Model(able()).top_k(row, 5)[0], 5, 6, 7]
 
 
 def test_a_long_life_of_contradictions_ends_in_the_same_bytes(device):
