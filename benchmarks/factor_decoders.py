@@ -20,8 +20,8 @@ from factor_common import processor, save
 
 from hdedge import FactorHD
 from hdedge.backends.bundle import write_bundle
-from hdedge.backends.c.factor_native import NativeFactorization
-from hdedge.data.factor_json import as_taxonomy
+from hdedge.backends.c.factor.native import NativeFactorization
+from hdedge.data.factor.json import as_taxonomy
 from hdedge.model.factor.design import factorization, random_scenes, vector_model
 from hdedge.model.factor.stage import DECODERS, NO_ITEM
 from hdedge.model.factor.taxonomy import Taxonomy

@@ -18,7 +18,7 @@ import torch
 from factor_common import DATA, RESULTS, processor, save
 
 from hdedge import FactorHD, Model
-from hdedge.data.factor_images import training_images
+from hdedge.data.factor.images import training_images
 from hdedge.model.factor.backbone import SIDE, WIDTHS
 from hdedge.training import Options, train
 from hdedge.training.factor.images import EPOCHS, fine_tune

@@ -11,9 +11,9 @@ from hdedge.backends.c.identifiers import library_name
 from hdedge.backends.c.native import NativeModel
 from hdedge.data import DataWarning, match_features, read_matching
 from hdedge.data.dataset import Dataset
-from hdedge.data.factor_labels import SceneDataset
+from hdedge.data.factor.labels import SceneDataset
 from hdedge.data.learning import flag_examples, read_examples, unseen
-from hdedge.factor_runner import FactorRunner
+from hdedge.factor.runner import FactorRunner
 from hdedge.metrics import evaluate
 from hdedge.model import learner
 from hdedge.model.chain import IntegerModel

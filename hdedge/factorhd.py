@@ -8,10 +8,10 @@ import numpy as np
 
 from hdedge import limits
 from hdedge.api import Model, load
-from hdedge.backends.c.factor_dimension import pick_dimension
-from hdedge.data.factor_json import as_taxonomy
+from hdedge.backends.c.factor.dimension import pick_dimension
+from hdedge.data.factor.json import as_taxonomy
 from hdedge.errors import InputError
-from hdedge.factor_runner import FactorRunner, Scene
+from hdedge.factor.runner import FactorRunner, Scene
 from hdedge.model.factor.design import factorization, vector_model
 from hdedge.model.factor.stage import OBJECTS
 from hdedge.model.stage import INT32_MAX, Array

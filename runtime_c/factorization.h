@@ -1,11 +1,11 @@
 /* FactorHD as a model's ending: from the query to objects, and to the answers that every model gives.
  *
- * With `centroids` NULL, the query is the vector to decode. `memory` is as in factor_scene.h. */
+ * With `centroids` NULL, the query is the vector to decode. `memory` is as in factor/scene.h. */
 #ifndef HD_FACTORIZATION_H
 #define HD_FACTORIZATION_H
 
 #include "centroids.h"
-#include "factor_scene.h"
+#include "factor/scene.h"
 #include "names.h"
 #include "ranking.h"
 

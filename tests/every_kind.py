@@ -7,7 +7,7 @@ from factor_models import PETS, learned_model, symbolic_model
 from random_models import SHAPES, random_model, random_rows
 from window_models import window_model
 
-from hdedge.data.factor_json import as_taxonomy
+from hdedge.data.factor.json import as_taxonomy
 from hdedge.model import learner
 from hdedge.model.schema import Column
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from random_models import random_model
 
-from hdedge.data.factor_json import as_taxonomy
+from hdedge.data.factor.json import as_taxonomy
 from hdedge.model.chain import IntegerModel
 from hdedge.model.factor.design import factorization, vector_model
 

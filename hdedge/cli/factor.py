@@ -12,7 +12,7 @@ from hdedge.cli.common import FILE, json_option, print_json
 from hdedge.errors import InputError
 
 if TYPE_CHECKING:
-    from hdedge.factor_runner import FactorRunner, Scene
+    from hdedge.factor.runner import FactorRunner, Scene
     from hdedge.model.stage import Array
 
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
@@ -87,7 +87,7 @@ def encode(model_path: Path, scenes: Path, output: Path, as_json: bool) -> None:
     """
     import numpy as np
 
-    from hdedge.data.factor_json import read_lines
+    from hdedge.data.factor.json import read_lines
     from hdedge.storage import write_atomically
 
     _spare(output, model_path, scenes)
@@ -121,7 +121,7 @@ def decode(model_path: Path, vectors: Path, only: tuple[str, ...], decoder: str,
     Example:
       hdedge factor decode pets.hdm vectors.npy --only colour --json
     """
-    from hdedge.data.factor_json import at
+    from hdedge.data.factor.json import at
 
     runner = _runner(model_path)
     runner.class_mask(only)  # so that a wrong name is not blamed on the file

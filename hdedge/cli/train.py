@@ -113,7 +113,7 @@ def command(
     """
     _check_output(output, data)
     from hdedge.data import read_training
-    from hdedge.data.factor_images import training_images
+    from hdedge.data.factor.images import training_images
 
     images = flags["taxonomy"] and training_images(data, flags["taxonomy"], flags["image_size"])
     dataset = images or read_training(data, labels=labels, ignore=ignore, group=group, window=window, hop=hop)

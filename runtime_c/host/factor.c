@@ -1,7 +1,7 @@
 /* FactorHD as a shared library for Python. Each call takes rows `first` to `last` - 1, and its own memory. */
 #include <string.h>
 
-#include "../factor_scene.h"
+#include "../factor/scene.h"
 
 int hd_encode_rows(const hd_factorization *stage, const int32_t *counts, const int32_t *items,
                    int8_t *vectors, size_t first, size_t last, uint32_t *memory) {

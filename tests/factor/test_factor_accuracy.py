@@ -5,7 +5,7 @@ import pytest
 from factor_models import PETS, even_taxonomy, symbolic_model
 
 from hdedge import FactorHD
-from hdedge.backends.c.factor_native import NativeFactorization
+from hdedge.backends.c.factor.native import NativeFactorization
 from hdedge.model.factor.design import random_scenes
 from hdedge.model.factor.stage import DECODERS, NO_ITEM, WHOLE
 

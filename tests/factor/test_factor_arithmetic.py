@@ -8,9 +8,9 @@ from factor_models import PETS, learned_model, random_factor_model, symbolic_mod
 from onnxruntime import InferenceSession
 
 from hdedge import FactorHD, InputError
-from hdedge.backends.c.factor_native import NativeFactorization
+from hdedge.backends.c.factor.native import NativeFactorization
 from hdedge.backends.onnx import onnx_files
-from hdedge.data.factor_json import as_taxonomy
+from hdedge.data.factor.json import as_taxonomy
 from hdedge.model.factor import refined
 from hdedge.model.factor.design import random_scenes
 from hdedge.model.factor.stage import DECODERS

@@ -10,7 +10,7 @@ from bundles import c_bundle
 from factor_models import PETS, even_taxonomy, learned_model, random_factor_model, symbolic_model
 
 from hdedge.backends.bundle import write_bundle
-from hdedge.data.factor_json import as_taxonomy
+from hdedge.data.factor.json import as_taxonomy
 from hdedge.targets.catalog import find_target
 from hdedge.targets.rows import rows_for
 from hdedge.targets.runs import check, measure

@@ -8,9 +8,9 @@ from onnxruntime import InferenceSession
 from PIL import Image
 
 from hdedge import FactorHD, InputError, load
-from hdedge.data.factor_images import read_images
-from hdedge.data.factor_json import as_taxonomy
-from hdedge.data.factor_labels import labels_to_scenes
+from hdedge.data.factor.images import read_images
+from hdedge.data.factor.json import as_taxonomy
+from hdedge.data.factor.labels import labels_to_scenes
 
 TREE = {"animal": {"dog": ["pug", "small"], "cat": ["manx", "small"]}, "colour": ["red", "white"]}
 TAXONOMY = as_taxonomy(TREE)

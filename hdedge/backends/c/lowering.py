@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hdedge.backends.c import factor_entries
+from hdedge.backends.c.factor import entries as factor_entries
 from hdedge.backends.c.forms import FEATURES, INTAKES, QUERY, Form, Intake
 from hdedge.backends.c.learning import learning_answers, learning_library
 from hdedge.backends.c.library import Answer, Function, Library, Macro, Parameter, workspace_parameter

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from onnx.checker import MAXIMUM_PROTOBUF
 
-from hdedge.backends.onnx.factor_variants import variant_files
+from hdedge.backends.onnx.factor.variants import variant_files
 from hdedge.backends.onnx.lowering import lower
 from hdedge.errors import InputError
 from hdedge.model.chain import IntegerModel

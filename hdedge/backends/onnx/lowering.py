@@ -10,7 +10,7 @@ from onnx import ModelProto
 from hdedge.backends.onnx.convhd import lower_block
 from hdedge.backends.onnx.decisions import lower_centroids, lower_label_sets, lower_thresholds
 from hdedge.backends.onnx.encoders import lower_bundling, lower_projection
-from hdedge.backends.onnx.factorization import lower_factorization
+from hdedge.backends.onnx.factor.lowering import lower_factorization
 from hdedge.backends.onnx.graph import Graph
 from hdedge.backends.onnx.inputs import lower_sparse, lower_table
 from hdedge.backends.onnx.window import lower_window, window_input

@@ -5,8 +5,8 @@ from dataclasses import replace
 import torch
 
 from hdedge.data.dataset import Dataset
-from hdedge.data.factor_json import as_taxonomy
-from hdedge.data.factor_labels import SceneDataset
+from hdedge.data.factor.json import as_taxonomy
+from hdedge.data.factor.labels import SceneDataset
 from hdedge.errors import InputError
 from hdedge.model.chain import IntegerModel
 from hdedge.training.factor.images import train_images

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hdedge.backends.c.factor_dimension import pick_dimension
-from hdedge.backends.c.factor_native import NativeFactorization
+from hdedge.backends.c.factor.dimension import pick_dimension
+from hdedge.backends.c.factor.native import NativeFactorization
 from hdedge.model.factor.design import factorization
 from hdedge.model.factor.stage import NO_ITEM, OBJECTS, Factorization, Scenes
 from hdedge.model.factor.taxonomy import Taxonomy

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from hdedge.data.factor_labels import SceneDataset
+from hdedge.data.factor.labels import SceneDataset
 from hdedge.model.chain import IntegerModel
 from hdedge.model.factor.backbone import SIDE, WIDTHS, Backbone, grid_of
 from hdedge.model.factor.codebook import Codebook

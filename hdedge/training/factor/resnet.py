@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate, max_pool2d, relu
 from torch.nn.utils import fuse_conv_bn_eval
 
-from hdedge.data.factor_images import EXTRA
+from hdedge.data.factor.images import EXTRA
 from hdedge.errors import InputError, TargetError
 from hdedge.model.factor.backbone import MEAN, SPREAD, WIDTHS, Layer
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from torch.nn.functional import mse_loss
 
 from hdedge.data.dataset import Dataset
-from hdedge.data.factor_labels import known_rows, labels_to_scenes, row_names
+from hdedge.data.factor.labels import known_rows, labels_to_scenes, row_names
 from hdedge.model.centroids import Centroids
 from hdedge.model.chain import IntegerModel
 from hdedge.model.factor.stage import Scenes

@@ -2,7 +2,7 @@
 #ifndef HD_FACTOR_COUNTING_H
 #define HD_FACTOR_COUNTING_H
 
-#include "bits.h"
+#include "../bits.h"
 
 #if defined(__POPCNT__) || defined(__aarch64__) || defined(__riscv_zbb)
 #define HD_COUNTS_BITS 1

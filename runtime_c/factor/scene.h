@@ -6,8 +6,8 @@
 #ifndef HD_FACTOR_SCENE_H
 #define HD_FACTOR_SCENE_H
 
-#include "factor_paper.h"
-#include "factor_refined.h"
+#include "paper.h"
+#include "refined.h"
 
 #define HD_NO_ITEM (-1)
 #define HD_WHOLE 1000

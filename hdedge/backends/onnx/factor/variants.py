@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from hdedge.backends.onnx.factor_backbone import lower_backbone
-from hdedge.backends.onnx.factorization import lower_factorization
+from hdedge.backends.onnx.factor.backbone import lower_backbone
+from hdedge.backends.onnx.factor.lowering import lower_factorization
 from hdedge.backends.onnx.lowering import LOWERINGS, lower
 from hdedge.model.chain import IntegerModel
 from hdedge.model.factor.stage import Factorization

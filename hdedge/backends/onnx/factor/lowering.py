@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hdedge.backends.onnx.factor_search import Searches
-from hdedge.backends.onnx.factor_tracing import Tracer, Value
+from hdedge.backends.onnx.factor.search import Searches
+from hdedge.backends.onnx.factor.tracing import Tracer, Value
 from hdedge.backends.onnx.graph import Graph
 from hdedge.backends.onnx.vectors import ZERO, to_vector
 from hdedge.model.factor.stage import NO_ITEM, WHOLE, Factorization

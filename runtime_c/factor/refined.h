@@ -3,8 +3,8 @@
 #ifndef HD_FACTOR_REFINED_H
 #define HD_FACTOR_REFINED_H
 
-#include "factor_residual.h"
-#include "factor_shortlist.h"
+#include "residual.h"
+#include "shortlist.h"
 
 #define HD_BRANCHES 16
 #define HD_LAG 2

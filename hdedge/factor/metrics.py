@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hdedge.data.dataset import Features
-from hdedge.data.factor_labels import SceneDataset
+from hdedge.data.factor.labels import SceneDataset
 from hdedge.metrics import batches, best_labels, count_decisions, ranking_metrics
 from hdedge.model.factor.stage import Factorization, Scenes
 

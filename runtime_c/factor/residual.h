@@ -2,8 +2,8 @@
 #ifndef HD_FACTOR_RESIDUAL_H
 #define HD_FACTOR_RESIDUAL_H
 
-#include "factor_codebook.h"
-#include "factor_counting.h"
+#include "codebook.h"
+#include "counting.h"
 
 #define HD_PLANES 7 /* a residual stays within +-126 */
 #define HD_MATCH_SCALE 16

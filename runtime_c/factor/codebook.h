@@ -5,7 +5,7 @@
 #ifndef HD_FACTOR_CODEBOOK_H
 #define HD_FACTOR_CODEBOOK_H
 
-#include "bits.h"
+#include "../bits.h"
 
 #define HD_MAX_CLASSES 16
 #define HD_MAX_PATH 31 /* a label and 30 levels */

@@ -8,15 +8,15 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from hdedge.backends.c.factor_native import NativeFactorModel
+from hdedge.backends.c.factor.native import NativeFactorModel
 from hdedge.data import match_features, read_matching
 from hdedge.data.dataset import Dataset
-from hdedge.data.factor_images import holds_images, read_images, squared
-from hdedge.data.factor_json import as_scenes, at, read_lines
-from hdedge.data.factor_labels import SceneDataset, item_flags, known_rows, labels_to_scenes, row_names
+from hdedge.data.factor.images import holds_images, read_images, squared
+from hdedge.data.factor.json import as_scenes, at, read_lines
+from hdedge.data.factor.labels import SceneDataset, item_flags, known_rows, labels_to_scenes, row_names
 from hdedge.data.names import quote, some
 from hdedge.errors import InputError
-from hdedge.factor_metrics import evaluate_scenes
+from hdedge.factor.metrics import evaluate_scenes
 from hdedge.model.chain import IntegerModel
 from hdedge.model.factor.stage import DECODERS, WHOLE, Factorization, Scenes
 from hdedge.model.factor.taxonomy import Taxonomy
@@ -111,7 +111,7 @@ class FactorRunner:
 
     @cached_property
     def _image_encoder(self) -> Callable[[Array], Array]:
-        from hdedge.backends.onnx.factor_backbone import ImageEncoder
+        from hdedge.backends.onnx.factor.backbone import ImageEncoder
 
         assert self.model.backbone is not None
         return ImageEncoder(self.model.backbone)

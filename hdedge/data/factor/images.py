@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hdedge.data.factor_json import as_scenes, at, read_lines, read_taxonomy, scenes_of
-from hdedge.data.factor_labels import SceneDataset, item_flags, labels_to_scenes
+from hdedge.data.factor.json import as_scenes, at, read_lines, read_taxonomy, scenes_of
+from hdedge.data.factor.labels import SceneDataset, item_flags, labels_to_scenes
 from hdedge.data.readers.source import DAMAGE
 from hdedge.errors import InputError
 from hdedge.model.factor.backbone import SIDE

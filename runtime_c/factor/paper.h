@@ -2,8 +2,8 @@
 #ifndef HD_FACTOR_PAPER_H
 #define HD_FACTOR_PAPER_H
 
-#include "factor_residual.h"
-#include "factor_shortlist.h"
+#include "residual.h"
+#include "shortlist.h"
 
 #define HD_COMBINATIONS 16
 #define HD_NODE_BITS 23 /* an id is a combination's place, then a node */

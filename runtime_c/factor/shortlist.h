@@ -2,7 +2,7 @@
 #ifndef HD_FACTOR_SHORTLIST_H
 #define HD_FACTOR_SHORTLIST_H
 
-#include "base.h"
+#include "../base.h"
 
 #define HD_ID_BITS 27
 #define HD_LAST_ID (((int32_t)1 << HD_ID_BITS) - 1)

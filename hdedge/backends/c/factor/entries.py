@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hdedge.backends.c.factor_native import memory_words
+from hdedge.backends.c.factor.native import memory_words
 from hdedge.backends.c.forms import QUERY, Intake
 from hdedge.backends.c.identifiers import macro_names
 from hdedge.backends.c.library import Answer, Buffer, Function, Library, Macro, Parameter, workspace_parameter

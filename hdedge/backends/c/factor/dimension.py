@@ -3,7 +3,7 @@
 import numpy as np
 
 from hdedge import limits
-from hdedge.backends.c.factor_native import NativeFactorization
+from hdedge.backends.c.factor.native import NativeFactorization
 from hdedge.errors import InputError
 from hdedge.model.factor.design import factorization, random_scenes
 from hdedge.model.factor.evidence import DOUBT

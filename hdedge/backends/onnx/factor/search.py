@@ -5,7 +5,7 @@ Hypervectors are float32, in which their dot products are exact, and all else is
 
 import numpy as np
 
-from hdedge.backends.onnx.factor_tracing import Tracer, Value
+from hdedge.backends.onnx.factor.tracing import Tracer, Value
 from hdedge.model.factor.codebook import Codebook
 from hdedge.model.factor.evidence import DOUBT, SCALE
 from hdedge.model.factor.paper import COMBINATIONS

@@ -19,7 +19,7 @@ _RESIDUAL_ROWS = 28  # HD_RESIDUAL_ROWS
 
 
 def memory_words(stage: Factorization) -> int:
-    """The size of the `memory` that runtime_c/factor_scene.h describes."""
+    """The size of the `memory` that runtime_c/factor/scene.h describes."""
     objects = stage.max_objects + (2 * COMBINATIONS if stage.max_objects > 1 else 0)
     return _RESIDUAL_ROWS * word_count(stage.codebook.dim) + objects * stage.codebook.n_classes
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hdedge.data.dataset import Dataset
-from hdedge.data.factor_json import at, leaf_at, scenes_of
+from hdedge.data.factor.json import at, leaf_at, scenes_of
 from hdedge.data.names import fold, quote, some
 from hdedge.errors import InputError
 from hdedge.model.factor.stage import NO_ITEM, Scenes

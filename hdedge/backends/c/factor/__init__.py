@@ -1,0 +1,1 @@
+"""FactorHD in C: a bundle's entries, and the binding on the host."""

@@ -1,0 +1,1 @@
+"""FactorHD in ONNX: the decoders as loops, and the image backbone."""

@@ -1,0 +1,1 @@
+"""What FactorHD reads: taxonomies, scenes and images."""

@@ -1,0 +1,1 @@
+"""Running and scoring FactorHD models, beneath the Model class."""
