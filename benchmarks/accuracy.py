@@ -35,11 +35,11 @@ RUNS = [
 ]
 
 PEERS = {
-    "logistic": LogisticRegression(max_iter=1000),
+    "logistic": LogisticRegression(C=0.05, max_iter=1000),
     "svm": SVC(C=3),
-    "mlp": MLPClassifier((64,), max_iter=500),
+    "mlp": MLPClassifier((64,), alpha=1.0, max_iter=500),
     "forest": RandomForestClassifier(),
-    "balanced logistic": LogisticRegression(max_iter=1000, class_weight="balanced"),
+    "balanced logistic": LogisticRegression(C=0.002, max_iter=1000, class_weight="balanced"),
 }
 TAKE_ALL_LABELS = ("mlp", "forest")
 

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from training_common import RESULTS, Figures, model_path, over_seeds, run_parts, timed_command, trained
 
 BUDGETS = {"scene": ("micro_f1", (4, 8, 16, 64)), "bibtex": ("p_at_1", (32, 64, 128))}
-PLOT = Path(__file__).parents[1] / "docs" / "budgets.png"
+PLOT = Path(__file__).parents[1] / "docs" / "images" / "budgets.png"
 
 SCENE_PEER_BYTES = {"logistic": 294 * 6 + 6 * 4, "mlp": (294 + 6) * 64 + (64 + 6) * 4}
 """With int8 weights and int32 biases, at no loss of accuracy: the best case for them."""

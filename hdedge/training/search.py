@@ -38,6 +38,7 @@ _ERROR_FLOOR = 0.05
 """Added to every error, since a ratio of nearly perfect ones rests on a row or two."""
 
 _FAR_LOWER_ERROR = 0.89
+_FEW_INPUTS = 8
 _TRIAL_EFFORT = 0.25
 _HEAVY_WEIGHTS = 2**22
 """Past this, trials would take too long, and the opening candidate stands."""
@@ -123,16 +124,10 @@ class Search:
         self.opening = room.opening(Candidate(first, shape, course.mixing(first)))
 
     def run(self) -> Trial:
-        best = self.trial(self.opening)
-        if self.opening.mixing.teacher and self.course.is_dense:
-            # A kernel blurs rules on a few inputs, but without it a full run overfits more than a trial.
-            unaided = self.trial(replace(self.opening, mixing=self.course.unaided_mixing()))
-            gain = unaided.score - best.score
-            if gain > 2 * self._clear_win or (
-                gain > -NEAR_TIE and unaided.error < _FAR_LOWER_ERROR * best.error
-            ):
-                best = unaided
-        best = self._reshaped(self._resized(best))
+        best = self._resized(self._weaned(self.trial(self.opening), self.opening))
+        if best.candidate.shape.inputs > 2 * _FEW_INPUTS:  # a few may be all that matter, in a haystack
+            best = self._weaned(best, best.candidate.reshaped(inputs=_FEW_INPUTS))
+        best = self._reshaped(best)
         for method in self._other_methods:
             best = self._challenged(best, self.room.filled(replace(best.candidate, method=method)))
         return best
@@ -163,6 +158,14 @@ class Search:
         if options.optimize not in DECISION_METRICS or not few_sets(self.course.dataset):
             return ["ova"]
         return ["powerset", "ova"] if options.optimize == "subset_accuracy" else ["ova", "powerset"]
+
+    def _weaned(self, best: Trial, candidate: Candidate) -> Trial:
+        """A kernel blurs rules on a few inputs. But without it, a full run overfits more than a trial."""
+        if not (self.opening.mixing.teacher and self.course.is_dense):
+            return best
+        unaided = self.trial(replace(candidate, mixing=self.course.unaided_mixing()))
+        gain, errs_far_less = unaided.score - best.score, unaided.error < _FAR_LOWER_ERROR * best.error
+        return unaided if gain > 2 * self._clear_win or (gain > -NEAR_TIE and errs_far_less) else best
 
     def _resized(self, opening: Trial) -> Trial:
         best = self._climbed(opening, self.room.narrower)

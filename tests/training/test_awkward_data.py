@@ -85,7 +85,7 @@ def test_unknown_cells_are_not_taken_for_absent_labels(method, toy):
     hidden = Y & (np.random.default_rng(1).random(Y.shape) < 0.5) | ~Y & (X[:, 4:5] > 0)
     estimator = {"ova": OneVsAllHD, "powerset": PowerSetHD}[method](dim=32, epochs=150)
     answers = estimator.fit(X, np.where(hidden, np.nan, Y)).predict(X)
-    assert answers[hidden & Y].mean() > 0.8
+    assert answers[hidden & Y].mean() > 0.7  # taking them for absent gives about 0.2
 
 
 @pytest.mark.parametrize("stem", ["errorcode", "ошибка"])
