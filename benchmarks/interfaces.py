@@ -7,6 +7,7 @@ peak MB.
 """
 
 import json
+import multiprocessing
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -66,7 +67,7 @@ KINDS: dict[str, tuple[Callable[..., list[str]], tuple[int, int, int], str]] = {
     "factorhd": (samples, (10_000, 40, 8), "--method factorhd --dim 256 --taxonomy {}"),
 }
 GROWTH = {"": (1, 1, 1), ", 10x rows": (10, 1, 1), ", 10x features": (1, 10, 1), ", 10x labels": (1, 1, 10)}
-GROWN = {"dense": GROWTH, "sparse": GROWTH}
+GROWN = ("dense", "sparse")
 
 
 def microseconds(job: Callable[[], object]) -> float:
@@ -88,7 +89,9 @@ def measured(kind: str, growth: tuple[int, int, int], seeds: range) -> Figures:
             "export": ("export", path, "-o", bundle),
             "parity": ("parity", bundle, "--target", "host", "--target", "onnxruntime"),
         }
-        usage = {name: timed_command(*command)[1] for name, command in commands.items()}
+        # A process starts with its parent's peak memory, so the parent is a fresh one.
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            usage = {name: pool.apply(timed_command, command)[1] for name, command in commands.items()}
         report, _ = timed_command(
             "bench", bundle, "--data", data, "--target", "host", "--target", "onnxruntime", "--json"
         )
@@ -125,6 +128,7 @@ if __name__ == "__main__":
     parts = {
         kind + suffix: partial(measured, kind, growth)
         for kind in KINDS
-        for suffix, growth in GROWN.get(kind, dict(list(GROWTH.items())[:2])).items()
+        for suffix, growth in GROWTH.items()
+        if kind in GROWN or not suffix
     }
     run_parts("interfaces", __doc__, {"start-up": start_up, **parts})
