@@ -46,10 +46,11 @@ def plot(results: Figures) -> None:
             peer = key.removeprefix(f"{name} peer ")
             if peer != key and (size := one.get("model_bytes") or SCENE_PEER_BYTES.get(peer)):
                 axes.plot(size / 1024, one[metric], "s", label=f"{peer}, weights alone")
-        axes.set(title=name, xscale="log", xlabel="flash (KiB)", ylabel=f"{metric} (%)")
+        axes.set(title=name, xlabel="flash (KiB)", ylabel=f"{metric} (%)")
+        axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.grid(alpha=0.3)
-        axes.legend(loc="lower right")
+        axes.legend()
     figure.savefig(PLOT, dpi=100)
 
 

@@ -170,6 +170,8 @@ def _check_output(output: Path, data: Path) -> None:
         raise InputError(f"{output}: the folder {output.parent} is not writable")
     if output.exists() and output.samefile(data):
         raise InputError(f"{output}: the model would replace its own data")
+    if output.exists() and output.suffix.lower() != ".hdm":
+        raise InputError(f"{output}: it exists and is no .hdm file, so it will not be replaced")
 
 
 def _feature_names(dataset: "Dataset") -> list[str]:

@@ -35,7 +35,9 @@ def test_a_bad_output_path_is_refused_before_training(hdedge, table, tmp_path):
     before = table.read_bytes()
     assert "does not exist" in hdedge("train", table, "-o", tmp_path / "no" / "m.hdm", status=2).stderr
     assert "its own data" in hdedge("train", table, "-o", table, status=2).stderr
-    assert table.read_bytes() == before
+    (tmp_path / "test.csv").write_bytes(before)
+    assert "no .hdm file" in hdedge("train", table, "-o", tmp_path / "test.csv", status=2).stderr
+    assert table.read_bytes() == (tmp_path / "test.csv").read_bytes() == before
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(hdedge, table, tmp_path, monkeypatch):
