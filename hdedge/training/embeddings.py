@@ -49,7 +49,8 @@ def _models() -> Any:
 def _trained(texts: list[bytes], seed: int) -> Any:
     # Latin-1 carries any bytes through gensim's strings. One worker keeps the result to its seed.
     sentences = [[word.decode("latin-1") for word in split_words(text)] for text in texts]
-    return _models().Word2Vec(sentences, sg=1, min_count=1, workers=1, seed=seed).wv
+    epochs = int(np.clip(3e6 / sum(map(len, sentences)), 5, 30))  # a small corpus needs more passes
+    return _models().Word2Vec(sentences, sg=1, epochs=epochs, min_count=1, workers=1, seed=seed).wv
 
 
 def _read(path: Path) -> Any:
