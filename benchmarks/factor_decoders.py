@@ -16,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from factor_common import processor, save
+from common import processor, save
 
 from hdedge import FactorHD
 from hdedge.backends.bundle import write_bundle

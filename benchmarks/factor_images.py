@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import factor_raven
 import numpy as np
 import torch
-from factor_common import DATA, RESULTS, processor, save
+from common import DATA, RESULTS, processor, save
 
 from hdedge import FactorHD, Model
 from hdedge.data.factor.images import training_images

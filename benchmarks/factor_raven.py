@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 import numpy as np
-from factor_common import DATA, save
+from common import DATA, save
 
 from hdedge import FactorHD
 

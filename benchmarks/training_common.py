@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from factor_common import DATA, RESULTS, processor
+from common import DATA, RESULTS, processor
 
 import hdedge
 from hdedge.data import Dataset, read_matching, read_training

@@ -130,3 +130,11 @@ def test_the_example_in_the_readme_builds_and_runs(shape, tmp_path, need):
         tmp_path / "main",
     )
     assert run(tmp_path / "main").strip() in bundle.model.schema.labels
+
+
+def test_a_model_of_four_megabytes_compiles_within_modest_limits(tmp_path, need):
+    """The limits are many times the need. A source whose cost grew faster than its size would exceed them."""
+    bundle = c_bundle(random_model(kind="sparse", features=20_000, labels=21_000, dim=800), tmp_path)
+    assert bundle.model.model_bytes > 4_000_000
+    limited = ["sh", "-c", 'ulimit -t 60 && ulimit -v 1500000 && exec "$@"', "sh"]
+    run(*limited, need("gcc"), "-O2", "-c", bundle.path_of("c"), "-o", tmp_path / "m.o")

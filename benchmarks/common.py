@@ -1,4 +1,4 @@
-"""What the FactorHD benchmarks share."""
+"""What all benchmarks share: where the data and the results are, and the processor's name."""
 
 import json
 import os
