@@ -33,12 +33,9 @@ def choose_targets(names: Sequence[str], bundle: Bundle, tools: Tools) -> list[T
         compiled = (
             [name for name in compiled[1:] if machine.startswith(CORES[name].family)] if bare else ["host"]
         )
-    by_format = {
-        "c": compiled,
-        "onnx": ["onnxruntime"],
-        "tflite": ["tflite"] * (bundle.formats == ["tflite"]),
-    }
-    chosen = [TARGETS[name] for form in bundle.formats for name in by_format[form] if name in TARGETS]
+    formats = bundle.formats
+    by_format = {"c": compiled, "onnx": ["onnxruntime"], "tflite": ["tflite"] * (formats == ["tflite"])}
+    chosen = [TARGETS[name] for form in formats for name in by_format[form]]
     if not chosen:
         raise InputError(f"no target suits {bundle.folder} by default: name one with --target")
     return chosen
