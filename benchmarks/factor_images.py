@@ -3,25 +3,24 @@
     python benchmarks/factor_images.py cifar10 cifar10-softmax raven
 
 FactorHD's figures are the exported model's: the float16 backbone in onnxruntime, then the C decoder.
-An epoch of CIFAR takes about 3 minutes on one core with bfloat16.
+On one core with bfloat16, a run on CIFAR takes about 15 minutes and the one on RAVEN 40.
 """
 
 import argparse
 import json
+import time
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import factor_raven
 import numpy as np
 import torch
 from common import DATA, RESULTS, processor, save
 
-from hdedge import FactorHD, Model
-from hdedge.data.factor.images import training_images
+from hdedge import FactorHD
 from hdedge.model.factor.backbone import SIDE, WIDTHS
-from hdedge.training import Options, train
-from hdedge.training.factor.images import EPOCHS, fine_tune
+from hdedge.training import Options
+from hdedge.training.factor.heads import Head, RegressingHead
+from hdedge.training.factor.images import fine_tune
 from hdedge.training.hardware import training_device
 from hdedge.training.lessons import Lesson
 
@@ -43,18 +42,6 @@ def cifar(name: str, validation: bool) -> tuple[dict, dict, dict]:
     return {"kind": tree}, fitting, held
 
 
-def fit(taxonomy: dict, arrays: dict, **options) -> FactorHD:
-    with TemporaryDirectory() as scratch:
-        images, names = Path(scratch, "images.npz"), Path(scratch, "taxonomy.json")
-        np.savez(images, **arrays)
-        names.write_text(json.dumps(taxonomy))
-        model = train(
-            training_images(images, names, options["image_size"]),
-            Options("factorhd", taxonomy=taxonomy, **options),
-        ).model
-    return FactorHD.from_model(Model(model))
-
-
 def leaves(arrays: dict) -> np.ndarray:
     return (
         arrays["label_names"][arrays["labels"]]
@@ -65,7 +52,8 @@ def leaves(arrays: dict) -> np.ndarray:
 
 def factorhd(name: str, validation: bool, **options) -> dict:
     taxonomy, fitting, held = cifar(name, validation)
-    codec, images, truth = fit(taxonomy, fitting, **options), held["images"], leaves(held)
+    codec = FactorHD.train(fitting["images"], leaves(fitting), taxonomy, **options)
+    images, truth = held["images"], leaves(held)
 
     def found(scenes: list[dict], level: int = -1) -> list[list[str]]:
         return [sorted(one["kind"][level] for one in scene["objects"]) for scene in scenes]
@@ -85,21 +73,29 @@ def factorhd(name: str, validation: bool, **options) -> dict:
     return results
 
 
+class SoftmaxHead(Head):
+    pace = RegressingHead.pace
+
+    def __init__(self, labels: np.ndarray) -> None:
+        super().__init__()
+        self.targets = labels[:, None]
+        self.linear = torch.nn.Linear(WIDTHS[-1], labels.max() + 1)
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return self.linear(maps.mean(dim=(2, 3)))
+
+    def loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.cross_entropy(outputs, targets.flatten().long())
+
+
 def softmax(name: str, validation: bool, **options) -> dict:
     _, fitting, held = cifar(name, validation)
     key = "labels" if name == "cifar10" else "fine_labels"
-    one_hot = np.eye(fitting[key].max() + 1, dtype=np.int8)[fitting[key]]
-    torch.manual_seed(0)
-    pooling = (torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
-    head = torch.nn.Sequential(*pooling, torch.nn.Linear(WIDTHS[-1], one_hot.shape[1]))
+    torch.manual_seed(options["seed"])
+    head = SoftmaxHead(fitting[key].astype(np.int32))
     with training_device("auto") as device:
         student = fine_tune(
-            head,
-            fitting["images"],
-            one_hot,
-            torch.nn.functional.cross_entropy,
-            Options("factorhd", taxonomy={}, **options),
-            device,
+            head, fitting["images"], Options("factorhd", taxonomy={}, **options), device
         ).eval()
         with torch.no_grad():
             batches = torch.tensor(held["images"], device=device).split(100)
@@ -121,11 +117,8 @@ def raven(validation: bool, **options) -> dict:
     panels, held_out = list(factor_raven.panels()), ("val", "test") if validation else ("test",)
     fitting = [panel for panel in panels if panel.split not in held_out]
     held = [panel for panel in panels if panel.split == held_out[0]]
-    arrays = {
-        "images": [panel.image for panel in fitting],
-        "scenes": [json.dumps(panel.objects) for panel in fitting],
-    }
-    codec = fit(factor_raven.taxonomy(), arrays, **options)
+    images, scenes = np.stack([panel.image for panel in fitting]), [panel.objects for panel in fitting]
+    codec = FactorHD.train(images, scenes, factor_raven.taxonomy(), **options)
     found = codec.predict(np.stack([panel.image for panel in held]))
     return {
         "dim": codec.dim,
@@ -151,13 +144,17 @@ def main() -> None:
     )
     parser.add_argument("runs", nargs="+", choices=RUNS)
     parser.add_argument("--validation", action="store_true", help="hold out training data, and save nothing")
-    parser.add_argument("--epochs", type=int, default=EPOCHS)
+    parser.add_argument("--epochs", type=int, help="by default, as hdedge train chooses")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--image-size", type=int, default=SIDE)
     arguments, saved = parser.parse_args(), RESULTS / "factor_images.json"
-    options = {"epochs": arguments.epochs, "image_size": arguments.image_size}
+    options = {"epochs": arguments.epochs, "image_size": arguments.image_size, "seed": arguments.seed}
     for run in arguments.runs:
         hardware = torch.cuda.get_device_name() if torch.cuda.is_available() else processor()
-        result = {run: RUNS[run](arguments.validation, **options) | options | {"trained_on": hardware}}
+        began = time.process_time()
+        figures = RUNS[run](arguments.validation, **options)
+        cost = {"cpu_minutes": round((time.process_time() - began) / 60, 1), "trained_on": hardware}
+        result = {f"{run}, seed {arguments.seed}": figures | options | cost}
         print(json.dumps(result), flush=True)
         if not arguments.validation:
             save("factor_images", (json.loads(saved.read_text()) if saved.exists() else {}) | result)

@@ -9,7 +9,9 @@ import numpy as np
 from hdedge import limits
 from hdedge.api import Model, load
 from hdedge.backends.c.factor.dimension import pick_dimension
-from hdedge.data.factor.json import as_taxonomy
+from hdedge.data import from_memory
+from hdedge.data.factor.images import images_in_memory
+from hdedge.data.factor.json import as_taxonomy, is_scene
 from hdedge.errors import InputError
 from hdedge.factor.runner import FactorRunner, Scene
 from hdedge.model.factor.design import factorization, vector_model
@@ -62,13 +64,19 @@ class FactorHD:
 
     @classmethod
     def train(cls, X: Any, y: Any, taxonomy: Any, **options: Any) -> "FactorHD":
-        """Learn to map feature rows or texts to the labels in `y`. The options are `hdedge train`'s."""
-        from hdedge.data import from_memory
+        """Learn to map feature rows, texts or an array of uint8 images to the labels in `y`.
+
+        For images, `y` may hold scenes instead. The options are `hdedge train`'s.
+        """
         from hdedge.training import Options, train
 
-        return cls.from_model(
-            Model(train(from_memory(X, y), Options("factorhd", taxonomy=taxonomy, **options)).model)
+        settings = Options("factorhd", taxonomy=taxonomy, **options)
+        dataset = (
+            images_in_memory(np.asarray(X), y, as_taxonomy(taxonomy), settings.image_size)
+            if getattr(X, "ndim", 0) >= 3
+            else from_memory(X, y)
         )
+        return cls.from_model(Model(train(dataset, settings).model))
 
     def __repr__(self) -> str:
         classes, most = len(self._runner.taxonomy.classes), self._runner.stage.max_objects
@@ -80,9 +88,9 @@ class FactorHD:
 
     def encode(self, scenes: Any) -> Array:
         """An int8 vector for a scene (a list of objects, or `{"objects": [...]}`), or rows for a list."""
-        if isinstance(scenes, Mapping) and not _is_scene(scenes):
+        if isinstance(scenes, Mapping) and not is_scene(scenes):
             scenes = [scenes]  # one object
-        if _is_scene(scenes) or not isinstance(scenes, Iterable) or isinstance(scenes, str):
+        if is_scene(scenes) or not isinstance(scenes, Iterable) or isinstance(scenes, str):
             return self._runner.encode([("the scene", scenes)])[0]
         return self._runner.encode((f"scene {number}", scene) for number, scene in enumerate(scenes, 1))
 
@@ -115,12 +123,3 @@ class FactorHD:
 def _check(name: str, value: Any, low: int, high: int) -> None:
     if not isinstance(value, int | np.integer) or not low <= value <= high:
         raise InputError(f"{name} is {value!r}: give a whole number from {low} to {high:,}")
-
-
-def _is_scene(value: Any) -> bool:
-    if isinstance(value, Mapping):
-        objects = value.get("objects")
-        return isinstance(objects, list | tuple) and all(isinstance(one, Mapping) for one in objects)
-    return isinstance(value, list | tuple) and all(
-        isinstance(one, Mapping) and not _is_scene(one) for one in value
-    )

@@ -126,7 +126,7 @@ def command(
     options = Options(progress=True, **flags)
     leads = os.environ.get("RANK", "0") == "0"  # under torchrun, one process speaks and writes
     if leads:
-        _describe(dataset)
+        _describe(dataset, are_images=dataset is images)
     training = train(dataset, options)
     if not leads:
         return
@@ -135,6 +135,8 @@ def command(
 
 
 def _report(training: "Training", dataset: "Dataset", metric: str, output: Path, as_json: bool) -> None:
+    from hdedge.model.footprint import constant_bytes
+
     model = training.model
     trials = [trial.summary(metric) | {"chosen": trial is training.winner} for trial in training.trials]
     if as_json:
@@ -152,6 +154,8 @@ def _report(training: "Training", dataset: "Dataset", metric: str, output: Path,
         ]
         print_table(shown, ([_cell(trial.get(key)) for key in shown] for trial in trials))
     click.echo(f"Wrote {output}: {model.method}, {model.dim} dimensions, {model.model_bytes:,} bytes")
+    if model.backbone:
+        click.echo(f"It also holds the ResNet: {constant_bytes(model.backbone):,} bytes")
     if training.costs:
         click.echo("Linked and run: " + ", ".join(f"{key} {cost:,}" for key, cost in training.costs.items()))
 
@@ -178,11 +182,14 @@ def _feature_names(dataset: "Dataset") -> list[str]:
     return [*dataset.schema.text_columns] or [column.name for column in dataset.schema.columns]
 
 
-def _describe(dataset: "Dataset") -> None:
+def _describe(dataset: "Dataset", are_images: bool) -> None:
     schema = dataset.schema
     features = "Text" if isinstance(dataset.features, list) else f"Features ({schema.n_features:,})"
-    note(f"{'Windows' if schema.window else 'Rows'}: {len(dataset):,}")
-    note(f"{features}: {_some(_feature_names(dataset)) or 'by position'}")
+    if are_images:
+        note(f"Images: {len(dataset):,}")
+    else:
+        note(f"{'Windows' if schema.window else 'Rows'}: {len(dataset):,}")
+        note(f"{features}: {_some(_feature_names(dataset)) or 'by position'}")
     note(f"{'Classes' if schema.single_label else 'Labels'} ({len(schema.labels):,}): {_some(schema.labels)}")
     if schema.label_columns and schema.label_form != "columns":
         note(f"Labels come from: {_some(schema.label_columns)}")

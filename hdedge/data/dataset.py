@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
+import numpy as np
 from scipy.sparse import csr_array
 
+from hdedge.data.origin import Origin
 from hdedge.model.schema import Schema
 from hdedge.model.stage import Array
 
@@ -28,6 +30,7 @@ class Dataset:
     """Integer codes, rows by group columns."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """The columns that are neither features nor labels, each with the reason."""
+    origin: Origin = field(default_factory=lambda: Origin("the data"))
 
     def __len__(self) -> int:
         return self.labels.shape[0]
@@ -40,6 +43,7 @@ class Dataset:
             labels=self.labels[rows],
             unknown=None if self.unknown is None else self.unknown[rows],
             groups=None if self.groups is None else self.groups[rows],
+            origin=self.origin.take(np.arange(len(self))[rows].tolist()),
         )
 
 

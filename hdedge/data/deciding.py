@@ -63,7 +63,8 @@ def decide(
         why = "".join(f"; {quote(name)} is {reason}" for name, reason in list(left_out.items())[:6])
         raise table.origin.error(f"there is no feature to learn from{why}")
     features = matching.features(table, schema)
-    return Dataset(schema, features, found.present, found.unknown, matching.group_codes(groups), left_out)
+    codes = matching.group_codes(groups)
+    return Dataset(schema, features, found.present, found.unknown, codes, left_out, table.origin)
 
 
 def _marked_labels(table: Table, ignored: Collection[Cells]) -> list[Cells]:

@@ -23,11 +23,11 @@ def match(table: Table, schema: Schema, labelled: bool, groups: Sequence[Cells] 
     groups = groups or table.find([name for name in schema.group_columns if table.has([name])])
     if not labelled:
         none = csr_array((table.n_rows, len(schema.labels)), dtype=bool)
-        return Dataset(schema, rows, none, groups=group_codes(groups))
+        return Dataset(schema, rows, none, groups=group_codes(groups), origin=table.origin)
     labels = _labels(table, schema)
     if labels.form == "names" and not labels.present.nnz:
         raise table.origin.error("no row has a label")
-    return Dataset(schema, rows, labels.present, labels.unknown, group_codes(groups))
+    return Dataset(schema, rows, labels.present, labels.unknown, group_codes(groups), origin=table.origin)
 
 
 def features(table: Table, schema: Schema) -> Features:

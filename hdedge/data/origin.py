@@ -26,8 +26,16 @@ class Origin:
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}" if self.lines else f"row {row}"
 
+    def address(self, row: int) -> str:
+        return f"{self.name}, {self.place(row)}"
+
     def row_error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.name}, {self.place(row)}: {problem}")
+        return InputError(f"{self.address(row)}: {problem}")
+
+    def take(self, rows: list[int]) -> "Origin":
+        if not self.lines:
+            return Origin(self.name, rows, "row")
+        return Origin(self.name, [self.lines[row] for row in rows], self.unit)
 
     def warn(self, note: str) -> None:
         warnings.warn(f"{self.name}: {note}", DataWarning, stacklevel=2)

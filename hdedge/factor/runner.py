@@ -12,8 +12,8 @@ from hdedge.backends.c.factor.native import NativeFactorModel
 from hdedge.data import match_features, read_matching
 from hdedge.data.dataset import Dataset
 from hdedge.data.factor.images import holds_images, read_images, squared
-from hdedge.data.factor.json import as_scenes, at, read_lines
-from hdedge.data.factor.labels import SceneDataset, item_flags, known_rows, labels_to_scenes, row_names
+from hdedge.data.factor.json import as_scenes, read_lines
+from hdedge.data.factor.labels import SceneDataset, item_flags, with_scenes
 from hdedge.data.names import quote, some
 from hdedge.errors import InputError
 from hdedge.factor.metrics import evaluate_scenes
@@ -96,12 +96,8 @@ class FactorRunner:
         if not self.stage.from_scores:
             raise InputError(f"{path}: this model is measured on {'images' if backbone else 'scenes'}")
         dataset = read_matching(path, replace(schema, labels=schema.data_labels), labelled=True)
-        known, names = known_rows(dataset), row_names(dataset.labels, schema.data_labels)
-        with at(str(path)):
-            if not known.size:
-                raise InputError("no row has a known label")
-            scenes = labels_to_scenes([names[row] for row in known], self.taxonomy, whole=False)
-        return self._dataset(dataset.take(known).features, scenes)
+        dataset, scenes = with_scenes(dataset, schema.data_labels, self.taxonomy, whole=False)
+        return self._dataset(dataset.features, scenes)
 
     def evaluate(self, dataset: SceneDataset) -> dict[str, float]:
         return evaluate_scenes(self.stage, dataset, self.taxonomy.classes, self.scenes)

@@ -35,6 +35,7 @@ def save(path: Path, student: nn.Module, optimizer: torch.optim.Optimizer, steps
     tensors = {f"student/{name}": tensor for name, tensor in student.state_dict().items()}
     for index, state in optimizer.state_dict()["state"].items():
         tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
+    tensors = {name: tensor.contiguous() for name, tensor in tensors.items()}
     write_atomically(path, safetensors.torch.save({"steps/done": torch.tensor(steps), **tensors}))
 
 
@@ -54,4 +55,8 @@ def resume(path: Path, student: nn.Module, optimizer: torch.optim.Optimizer) -> 
         raise InputError(f"{path}: the checkpoint is damaged; remove it to start this run again") from None
     state = {int(index): moments for index, moments in parts.items()}
     optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+    # Fused Adam walks through memory, so a moment must be laid out as its parameter is.
+    for parameter, moments in optimizer.state.items():
+        for name in ("exp_avg", "exp_avg_sq"):
+            moments[name] = torch.empty_like(parameter).copy_(moments[name])
     return steps

@@ -18,6 +18,7 @@ from hdedge.training.lessons import Lessons
 
 CHECKPOINT_SECONDS = 60.0
 _WARM_UP = 0.1
+_SLOW = 0.3
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Run:
     """Shown beside a progress bar on standard error."""
     checkpoint: Path | None = None
     """A file that belongs to this run alone."""
+    slow: tuple[nn.Parameter, ...] = ()
+    """These learn at a fraction of the rate."""
+    steady_from: float = 1.0
+    """From this share of the run on, the student is in evaluation mode."""
 
 
 @contextmanager
@@ -40,7 +45,12 @@ def seeded(seed: int) -> Iterator[None]:
 
 def teach(student: nn.Module, lessons: Lessons, run: Run) -> None:
     """Adam, with a rate that rises briefly and then falls to zero, so that the signs settle."""
-    optimizer = torch.optim.Adam(student.parameters(), betas=(0.9, 0.99), eps=1e-10, fused=True)
+    slow = set(run.slow)
+    groups = [
+        {"params": [one for one in student.parameters() if one not in slow], "peak": run.rate},
+        {"params": run.slow, "peak": _SLOW * run.rate},
+    ]
+    optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-10, fused=True)
     first = checkpoints.resume(run.checkpoint, student, optimizer) if run.checkpoint else 0
     network = DistributedDataParallel(student, broadcast_buffers=False) if is_distributed() else student
     leads, saved = rank_and_size()[0] == 0, time.monotonic()
@@ -49,7 +59,10 @@ def teach(student: nn.Module, lessons: Lessons, run: Run) -> None:
         steps = track(steps, run.title, console=console, transient=True)
     for step in steps:
         done = (step + 0.5) / run.steps
-        optimizer.param_groups[0]["lr"] = run.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        for group in optimizer.param_groups:
+            group["lr"] = group["peak"] * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        if done > run.steady_from:
+            student.eval()
         lesson = lessons[step]
         optimizer.zero_grad()
         lessons.task.objective.loss(network(lesson), lesson.targets.float(), lesson.weights).backward()

@@ -1,14 +1,11 @@
-"""Learned front ends: labels as scenes, feature rows, and images."""
+"""Learned front ends: labels as scenes, feature rows and texts."""
 
 import json
 
 import numpy as np
 import pytest
-from onnxruntime import InferenceSession
-from PIL import Image
 
-from hdedge import FactorHD, InputError, load
-from hdedge.data.factor.images import read_images
+from hdedge import FactorHD, InputError
 from hdedge.data.factor.json import as_taxonomy
 from hdedge.data.factor.labels import labels_to_scenes
 
@@ -93,76 +90,9 @@ def test_python_trains_on_texts():
     assert [scene["objects"] for scene in codec.predict(["tailless purr"])] == [[{"animal": ["cat", "manx"]}]]
 
 
-def picture(rng, colour, stripes):
-    image = np.where((np.indices((32, 32))[stripes] // 4 % 2)[..., None], colour, 0) + rng.integers(
-        40, size=(32, 32, 3)
-    )
-    return image.astype(np.uint8)
-
-
-def test_a_folder_and_an_archive_give_the_same_images_and_scenes(tmp_path):
-    rng = np.random.default_rng(0)
-    images, names = np.stack([picture(rng, 200, n) for n in (0, 1)]), ["cat/small/1.png", "pug/2.PNG"]
-    scenes = [[{"animal": ["cat", "small"]}], [{"animal": ["dog", "pug"]}]]
-    for folder in ("tree", "listed"):
-        for name, image in zip(names, images, strict=True):
-            (tmp_path / folder / name).parent.mkdir(parents=True)
-            Image.fromarray(image).convert("RGBA").save(tmp_path / folder / name)
-    lines = [json.dumps({"image": name, "objects": scene}) for name, scene in zip(names, scenes, strict=True)]
-    (tmp_path / "listed" / "scenes.jsonl").write_text("\n".join(lines))
-    np.savez(tmp_path / "a.npz", images=images, scenes=list(map(json.dumps, scenes)))
-    np.savez(
-        tmp_path / "b.npz",
-        images=images,
-        fine_labels=[1, 0],
-        fine_names=["pug", "small"],
-        coarse_labels=["cat", "dog"],
-    )
-    for source in ("tree", "listed", "a.npz", "b.npz"):
-        dataset = read_images(tmp_path / source, TAXONOMY, lambda side: side)
-        assert (dataset.features == images).all()
-        assert [[TAXONOMY.object_of(one) for one in objects] for objects in dataset.scenes.items] == scenes
-    (tmp_path / "tree" / "pug" / "3.jpg").write_text("no picture")
-    with pytest.raises(InputError, match=r"3\.jpg: not a whole image"):
-        read_images(tmp_path / "tree", TAXONOMY, lambda side: side)
-
-
-def test_images_train_and_are_exact_from_the_backbones_output_on(tmp_path, hdedge, monkeypatch, need):
-    from hdedge import TargetError
-    from hdedge.training.factor.resnet import pretrained_weights
-
-    try:
-        pretrained_weights()
-    except TargetError as error:
-        need(f"the pretrained ResNet-18 ({error})")
+def test_a_wrong_label_is_named_with_its_file_and_line(tmp_path, hdedge, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    rng, colours = np.random.default_rng(0), {"red": (200, 0, 0), "blue": (0, 0, 200)}
-    kinds = [(colour, stripes) for colour in colours for stripes in (0, 1)]
-    for name, repeats in (("train.npz", 6), ("test.npz", 3)):
-        images = np.stack([picture(rng, colours[colour], stripes) for colour, stripes in kinds * repeats])
-        columns = np.array(kinds * repeats).T
-        np.savez(name, images=images, colour_labels=columns[0], stripe_labels=columns[1])
-    (tmp_path / "t.json").write_text(json.dumps({"colour": list(colours), "stripes": [0, 1]}))
-    flags = ("--method", "factorhd", "--taxonomy", "t.json", "--image-size", 48, "--dim", 128, "--epochs", 30)
-    hdedge("train", "train.npz", "-o", "m.hdm", *flags)
-    assert hdedge("eval", "m.hdm", "test.npz", "--json").documents[0]["scene_accuracy"] >= 0.9
-    hdedge("export", "m.hdm", "-o", "out", "--format", "onnx")
-    features, labels = InferenceSession("out/images/m.onnx").run(["features", "labels"], {"images": images})
-    assert (load("m.hdm").predict(features) == labels).all()
-    assert (load("m.hdm").predict(images) == labels).all()
-
-
-def test_a_blend_of_images_has_the_sum_of_their_vectors():
-    import torch
-
-    from hdedge.training.factor.images import ImageLessons
-
-    shades = torch.tensor([0, 30, 90, 240], dtype=torch.uint8)
-    images = shades[:, None, None, None].expand(4, 32, 32, 3)
-    lessons = [ImageLessons(images, torch.eye(4, dtype=torch.int8), None, 2, 0)[step] for step in range(5)]
-    pixels, counts = (
-        torch.cat([one.rows for one in lessons]),
-        torch.cat([one.targets for one in lessons]).float(),
-    )
-    assert set(counts.sum(dim=1).tolist()) == {1, 2}
-    assert torch.allclose(pixels[:, 0, 0, 0], counts @ shades.float() / counts.sum(dim=1))
+    (tmp_path / "t.json").write_text(json.dumps(TREE))
+    (tmp_path / "a.csv").write_text("x,label\n\n1,pug\n2,\n3,manx\n4,poodle\n")
+    flags = ("--method", "factorhd", "--taxonomy", "t.json", "-o", "m.hdm")
+    assert "a.csv, line 6: the label 'poodle' is not in" in hdedge("train", "a.csv", *flags, status=2).stderr

@@ -1,4 +1,4 @@
-"""Images and their scenes, from a folder or a NumPy archive."""
+"""Images and their scenes, from a folder, a NumPy archive or memory."""
 
 import json
 import zipfile
@@ -8,9 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from hdedge.data.factor.json import as_scenes, at, read_lines, read_taxonomy, scenes_of
-from hdedge.data.factor.labels import SceneDataset, item_flags, labels_to_scenes
+from hdedge.data.dataset import Dataset
+from hdedge.data.factor.json import as_scenes, at, is_scene, read_lines, read_taxonomy, scenes_of
+from hdedge.data.factor.labels import SceneDataset, item_flags, labels_to_scenes, with_scenes
+from hdedge.data.origin import Origin
+from hdedge.data.readers import memory_labels
 from hdedge.data.readers.source import DAMAGE
+from hdedge.data.table import Table
 from hdedge.errors import InputError
 from hdedge.model.factor.backbone import SIDE
 from hdedge.model.factor.stage import Scenes
@@ -38,15 +42,40 @@ def read_images(
 ) -> SceneDataset:
     """The features are uint8, rows by side by side by RGB. `side` is told the images' own."""
     images, scenes, files = (_folder if path.is_dir() else _archive)(path, taxonomy, side, labelled)
-    scenes = scenes or scenes_of([[]] * len(images), len(taxonomy.classes), None)
-    schema = Schema(taxonomy.labels, images[0].size)
-    return SceneDataset(schema, images, item_flags(scenes, taxonomy), scenes=scenes, files=files)
+    return _dataset(
+        images, scenes or scenes_of([[]] * len(images), len(taxonomy.classes), None), taxonomy, files
+    )
 
 
 def training_images(path: Path, taxonomy: Path, side: int | None) -> SceneDataset | None:
-    """None if `path` holds no images. Small images stay small: the network enlarges them."""
+    """None if `path` holds no images."""
     names = read_taxonomy(taxonomy)
-    return read_images(path, names, lambda own: min(own, side or SIDE)) if holds_images(path) else None
+    return read_images(path, names, _at_most(side)) if holds_images(path) else None
+
+
+def images_in_memory(X: Array, y: Any, taxonomy: Taxonomy, side: int | None) -> SceneDataset:
+    """`y` has a scene for each image, or labels as for feature rows."""
+    images, origin = squared(X, _at_most(side)), Origin("y")
+    if isinstance(y, Sequence) and all(map(is_scene, y)):
+        if len(y) != len(images):
+            raise origin.error(f"there are {len(y):,} scenes and {len(images):,} images")
+        placed = ((origin.address(row), scene) for row, scene in enumerate(y))
+        return _dataset(images, as_scenes(placed, taxonomy, None), taxonomy)
+    labels = memory_labels.attach(Table(origin, len(images)), y).labels
+    assert labels is not None
+    rows = Dataset(Schema(labels.names, 1), images, labels.present, labels.unknown, origin=origin)
+    known, scenes = with_scenes(rows, labels.names, taxonomy)
+    return _dataset(np.asarray(known.features), scenes, taxonomy)
+
+
+def _at_most(side: int | None) -> Callable[[int], int]:
+    """Small images stay small: the network enlarges them."""
+    return lambda own: min(own, side or SIDE)
+
+
+def _dataset(images: Array, scenes: Scenes, taxonomy: Taxonomy, files: tuple[str, ...] = ()) -> SceneDataset:
+    schema = Schema(taxonomy.labels, images[0].size)
+    return SceneDataset(schema, images, item_flags(scenes, taxonomy), scenes=scenes, files=files)
 
 
 def squared(images: Array, side: Callable[[int], int]) -> Array:

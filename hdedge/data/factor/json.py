@@ -63,6 +63,15 @@ def read_lines(path: Path) -> Iterator[tuple[str, Any]]:
             yield f"{path}, line {number}", _parse(line, path, number)
 
 
+def is_scene(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        objects = value.get("objects")
+        return isinstance(objects, list | tuple) and all(isinstance(one, Mapping) for one in objects)
+    return isinstance(value, list | tuple) and all(
+        isinstance(one, Mapping) and not is_scene(one) for one in value
+    )
+
+
 def as_scenes(placed: Iterable[tuple[str, Any]], taxonomy: Taxonomy, max_objects: int | None) -> Scenes:
     """A scene is `{"objects": [...]}` or the list alone. Each comes with its place, for messages."""
     rows = []

@@ -37,19 +37,22 @@ def item_flags(scenes: Scenes, taxonomy: Taxonomy) -> csr_array:
     return csr_array((np.ones(len(cells), bool), places), shape=(len(scenes.counts), len(taxonomy.paths)))
 
 
-def known_rows(dataset: Dataset) -> np.ndarray:
-    """A row without labels is an empty scene, unless its labels are only unknown."""
+def with_scenes(
+    dataset: Dataset, names: Sequence[str], taxonomy: Taxonomy, whole: bool = True
+) -> tuple[Dataset, Scenes]:
+    """The rows whose labels are known, and their scenes. Columns past `names` are left out.
+
+    A row without labels is an empty scene, unless its labels are only unknown.
+    """
     unknown = 0 if dataset.unknown is None else dataset.unknown.sum(axis=1)
-    return np.flatnonzero((dataset.labels.sum(axis=1) > 0) | (unknown == 0))
-
-
-def row_names(labels: csr_array, names: Sequence[str]) -> list[tuple[str, Names]]:
-    """Each row's place and labels, less any that have no name."""
-    rows = np.split(labels.indices, labels.indptr[1:-1])
-    return [
-        (f"data row {n}", tuple(names[label] for label in row if label < len(names)))
-        for n, row in enumerate(rows, 1)
+    known = dataset.take(np.flatnonzero((dataset.labels.sum(axis=1) > 0) | (unknown == 0)))
+    if not len(known):
+        raise dataset.origin.error("no row has a known label")
+    rows = [
+        (known.origin.address(row), tuple(names[label] for label in labels if label < len(names)))
+        for row, labels in enumerate(np.split(known.labels.indices, known.labels.indptr[1:-1]))
     ]
+    return known, labels_to_scenes(rows, taxonomy, whole)
 
 
 def labels_to_scenes(rows: Sequence[tuple[str, Names]], taxonomy: Taxonomy, whole: bool = True) -> Scenes:

@@ -46,8 +46,13 @@ def grid_of(side: int) -> int:
 class Backbone:
     """Images of `given` pixels a side are enlarged to `side`.
 
-    In each cell of the last feature map, `head` gives a clause for each class. Their product, times that
-    cell's row of `cells`, is added up over the cells: an image is bound and bundled as a scene is.
+    An image is bound and bundled as a scene is: each cell of the last feature map gives a product of one
+    clause for each class, and these are added up. `cells` has a column for each term of that sum.
+
+    Without `clauses`, the head *regresses*: it gives the clauses themselves, and `cells` is a further factor.
+
+    With them, it *detects*: for each of a cell's slots it gives scores, to which `cells` is added. The first
+    is the log-odds of an object. The rest weigh each class's `clauses`, through a softmax.
     """
 
     given: int
@@ -55,15 +60,28 @@ class Backbone:
     layers: tuple[Layer, ...]
     head: Layer
     cells: Array
+    clauses: tuple[Array, ...] = ()
 
     def check(self, n_classes: int, dim: int) -> None:
         SIDES.check(self.side)
         require(0 < self.given <= self.side, "the backbone's sizes are wrong")
-        shapes = [*layer_shapes(), (n_classes * dim, WIDTHS[-1], 1, 1)]
-        expected = [*(one for shape in shapes for one in (shape, shape[:1])), (dim, grid_of(self.side) ** 2)]
         arrays = [
             *(one for layer in (*self.layers, self.head) for one in (layer.weights, layer.bias)),
             self.cells,
+            *self.clauses,
+        ]
+        require(all(array.dtype == np.float16 for array in arrays), "the backbone is not in float16")
+        require(all(array.ndim and array.size for array in arrays), "the backbone has an empty part")
+        require(len(self.clauses) in (0, n_classes), "the backbone lacks a class")
+        cells, channels, rows = grid_of(self.side) ** 2, n_classes * dim, dim
+        if self.clauses:
+            channels, rows = self.head.bias.size, 1 + sum(map(len, self.clauses))
+            require(channels % rows == 0, "the backbone's slots are not whole")
+            cells *= channels // rows
+        shapes = [*layer_shapes(), (channels, WIDTHS[-1], 1, 1)]
+        expected = [
+            *(one for shape in shapes for one in (shape, shape[:1])),
+            (rows, cells),
+            *((len(one), dim) for one in self.clauses),
         ]
         require([array.shape for array in arrays] == expected, "the backbone is no ResNet-18")
-        require(all(array.dtype == np.float16 for array in arrays), "the backbone is not in float16")

@@ -9,6 +9,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 from hdedge.data.factor.images import EXTRA
 from hdedge.errors import InputError, TargetError
 from hdedge.model.factor.backbone import MEAN, SPREAD, WIDTHS, Layer
+from hdedge.model.stage import Array
 
 WEIGHTS = "timm/resnet18.a1_in1k"
 
@@ -24,8 +25,12 @@ def pretrained_weights() -> dict[str, Tensor]:
         raise TargetError(f"cannot fetch {WEIGHTS} from the Hugging Face Hub: {error}") from None
 
 
+def as_stored(values: Tensor) -> Array:
+    return values.detach().half().contiguous().cpu().numpy()
+
+
 def as_layer(weights: Tensor, bias: Tensor) -> Layer:
-    return Layer(*(part.detach().half().contiguous().cpu().numpy() for part in (weights, bias)))
+    return Layer(as_stored(weights), as_stored(bias))
 
 
 def _convolution(before: int, width: int, size: int, stride: int) -> tuple[nn.Conv2d, nn.BatchNorm2d]:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from torch.nn.functional import mse_loss
 
 from hdedge.data.dataset import Dataset
-from hdedge.data.factor.labels import known_rows, labels_to_scenes, row_names
+from hdedge.data.factor.labels import with_scenes
 from hdedge.model.centroids import Centroids
 from hdedge.model.chain import IntegerModel
 from hdedge.model.factor.stage import Scenes
@@ -32,8 +32,7 @@ class _SceneCourse(Course):
 
 
 def train_rows(dataset: Dataset, taxonomy: Taxonomy, options: Options, device: torch.device) -> IntegerModel:
-    known, names = known_rows(dataset), row_names(dataset.labels, dataset.schema.labels)
-    scenes, dataset = labels_to_scenes([names[row] for row in known], taxonomy), dataset.take(known)
+    dataset, scenes = with_scenes(dataset, dataset.schema.labels, taxonomy)
     stage = ending_for(taxonomy, scenes, options, _LEAST_DIM)
     inputs = fit_inputs(dataset, options)
     course = _SceneCourse(inputs, dataset, options, device)

@@ -34,13 +34,30 @@ def lower_backbone(graph: Graph, backbone: Backbone) -> str:
         value = graph.op(
             "Relu", graph.op("Add", inner, convolve(value, next(layers), 2) if stride > 1 else value)
         )
-    dim, cells = backbone.cells.shape
-    clauses = graph.reshape(convolve(value, backbone.head), 0, -1, dim, cells)
-    objects = graph.op("ReduceProd", clauses, axes=[1], keepdims=0)
-    placed = graph.op("Mul", objects, graph.cast(backbone.cells, np.float32))
+    terms = (_detected if backbone.clauses else _regressed)(graph, convolve(value, backbone.head), backbone)
+    dim = backbone.clauses[0].shape[1] if backbone.clauses else len(backbone.cells)
     return graph.output(
-        graph.op("ReduceSum", placed, np.array([2]), keepdims=0), np.float32, ["rows", dim], "features"
+        graph.op("ReduceSum", terms, np.array([2]), keepdims=0), np.float32, ["rows", dim], "features"
     )
+
+
+def _regressed(graph: Graph, outputs: str, backbone: Backbone) -> str:
+    """Rows by dimensions by cells."""
+    clauses = graph.reshape(outputs, 0, -1, *backbone.cells.shape)
+    objects = graph.op("ReduceProd", clauses, axes=[1], keepdims=0)
+    return graph.op("Mul", objects, graph.cast(backbone.cells, np.float32))
+
+
+def _detected(graph: Graph, outputs: str, backbone: Backbone) -> str:
+    """Rows by dimensions by slots."""
+    offsets, sizes = graph.cast(backbone.cells, np.float32), np.array([1, *map(len, backbone.clauses)])
+    scores = graph.op("Add", graph.reshape(outputs, 0, *backbone.cells.shape), offsets)
+    presence, *classes = graph.multiple("Split", sizes.size, scores, sizes, axis=1)
+    objects = graph.op("Sigmoid", presence)
+    for leaves, clauses in zip(classes, backbone.clauses, strict=True):
+        clause = graph.op("MatMul", graph.cast(clauses.T, np.float32), graph.op("Softmax", leaves, axis=1))
+        objects = graph.op("Mul", objects, clause)
+    return objects
 
 
 class ImageEncoder:
