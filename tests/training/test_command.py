@@ -98,15 +98,25 @@ def test_two_processes_train_one_model(hdedge, table, tmp_path):
     assert hdedge("eval", tmp_path / "m.hdm", table, "--json").documents[0]["micro_f1"] > 0.9
 
 
-def test_the_smallest_budget_that_a_refusal_names_is_met(hdedge, table, tmp_path):
+@pytest.mark.parametrize(
+    ("flag", "too_little", "figure"),
+    [
+        ("--max-flash", "0.1KB", "flash_bytes"),
+        ("--max-ram", 9, "ram_bytes"),
+        ("--max-instructions", 9, "instructions"),
+    ],
+)
+def test_the_smallest_budget_that_a_refusal_names_is_met(flag, too_little, figure, hdedge, table, tmp_path):
     command = ("train", table, *QUICK, "--epochs", 10, "-o", tmp_path / "m.hdm", "--target", "cortex-m0")
-    refusal = hdedge(*command, "--max-flash", "0.1KB", status=2).stderr
+    refusal = hdedge(*command, flag, too_little, status=2).stderr
     assert not (tmp_path / "m.hdm").exists()
-    needed = int(re.search(r"--max-flash (\d+)", refusal)[1])
-    hdedge(*command, "--max-flash", needed)
+    needed = int(re.search(rf"{flag} (\d+)", refusal)[1])
+    hdedge(*command, flag, needed)
     hdedge("export", tmp_path / "m.hdm", "-o", tmp_path / "out", "--format", "c")
-    (report,) = hdedge("bench", tmp_path / "out", "--target", "cortex-m0", "--json").documents
-    assert report["targets"][0]["flash_bytes"] <= needed
+    (report,) = hdedge(
+        "bench", tmp_path / "out", "--target", "cortex-m0", "--data", table, "--json"
+    ).documents
+    assert report["targets"][0][figure] <= needed
 
 
 @pytest.mark.parametrize(
