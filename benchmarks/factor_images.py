@@ -3,7 +3,7 @@
     python benchmarks/factor_images.py cifar10 cifar10-softmax raven
 
 FactorHD's figures are the exported model's: the float16 backbone in onnxruntime, then the C decoder.
-On one core with bfloat16, a run on CIFAR takes about 15 minutes and the one on RAVEN 40.
+On one core with bfloat16, a run on CIFAR takes about 13 minutes and the one on RAVEN 25.
 """
 
 import argparse

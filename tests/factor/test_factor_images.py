@@ -111,15 +111,18 @@ def detector(resnet):
     taxonomy, torch_rng = as_taxonomy(TILES), torch.Generator().manual_seed(0)
     objects = [{"colour": "red", "stripes": "0"}, {"colour": "blue"}, {"stripes": "1"}]
     stage = factorization(taxonomy.codebook(64, 0), 3)
-    head, network = DetectingHead(stage, as_scenes([("", objects)], taxonomy, 3), 4), ResNet(64)
+    head, network = (
+        DetectingHead(stage, as_scenes([("", objects)], taxonomy, 3), 32),
+        ResNet(32, DetectingHead.stride),
+    )
     for values in head.parameters():
         values.detach().normal_(0, 0.1, generator=torch_rng)
-    return head, network, head.behind(64, 64, network.layers())
+    return head, network, head.behind(32, 32, network.layers())
 
 
 def test_the_graph_gives_the_vector_that_the_trained_scores_expect(detector):
     head, network, backbone = detector
-    images = tiled(np.random.default_rng(0), 4)[0]
+    images = tiled(np.random.default_rng(0), 4)[0][:, ::2, ::2].copy()
     with torch.no_grad():
         presence, colour, stripes = head(network(torch.tensor(images))).exp().split(head.sizes, dim=1)
     assert presence.shape == (4, 1, 8)

@@ -13,12 +13,14 @@ from hdedge.model.stage import Array, require
 
 SIDES = limits.Limit("pixels a side", 1024)
 WIDTHS = (64, 64, 128, 128, 256, 256, 512, 512)
-"""The channels of each residual block. A block that widens also halves the side."""
+"""The channels of each residual block."""
 
 SIDE = 160
 """The pixels a side that the network sees, by default."""
 
-STRIDE = 32
+STRIDE, FINE_STRIDE = 32, 16
+"""The pixels from one cell of the last feature map to the next. The fine one skips the last halving."""
+
 MEAN, SPREAD = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
 """Of ImageNet's red, green and blue, from 0 to 255."""
 
@@ -38,8 +40,13 @@ def layer_shapes() -> Iterator[tuple[int, ...]]:
         yield from ((width, before, 3, 3), (width, width, 3, 3), *[(width, before, 1, 1)] * (width > before))
 
 
-def grid_of(side: int) -> int:
-    return -(-side // STRIDE)
+def block_strides(stride: int) -> tuple[int, ...]:
+    """Of each residual block, in a network whose cells lie `stride` pixels apart."""
+    return 1, 1, 2, 1, 2, 1, stride // FINE_STRIDE, 1
+
+
+def cell_count(side: int, stride: int) -> int:
+    return (-(-side // stride)) ** 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +69,10 @@ class Backbone:
     cells: Array
     clauses: tuple[Array, ...] = ()
 
+    @property
+    def stride(self) -> int:
+        return FINE_STRIDE if self.clauses else STRIDE
+
     def check(self, n_classes: int, dim: int) -> None:
         SIDES.check(self.side)
         require(0 < self.given <= self.side, "the backbone's sizes are wrong")
@@ -73,7 +84,7 @@ class Backbone:
         require(all(array.dtype == np.float16 for array in arrays), "the backbone is not in float16")
         require(all(array.ndim and array.size for array in arrays), "the backbone has an empty part")
         require(len(self.clauses) in (0, n_classes), "the backbone lacks a class")
-        cells, channels, rows = grid_of(self.side) ** 2, n_classes * dim, dim
+        cells, channels, rows = cell_count(self.side, self.stride), n_classes * dim, dim
         if self.clauses:
             channels, rows = self.head.bias.size, 1 + sum(map(len, self.clauses))
             require(channels % rows == 0, "the backbone's slots are not whole")

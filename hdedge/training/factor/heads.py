@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, logsigmoid
 
-from hdedge.model.factor.backbone import WIDTHS, Backbone, Layer
+from hdedge.model.factor.backbone import FINE_STRIDE, STRIDE, WIDTHS, Backbone, Layer, cell_count
 from hdedge.model.factor.stage import Factorization, Scenes
 from hdedge.model.stage import Array
 from hdedge.training.factor.ending import target_vectors
@@ -24,14 +24,13 @@ class Pace:
     rate: float
     batch: int
     shift: float
-    images: int
-    """How many a run sees by default."""
     keeps_edges: bool
     """The first layers stay as they were pretrained. Otherwise they learn slowly."""
 
 
 class Head(nn.Module):
     pace: Pace
+    stride = STRIDE
     targets: Array
     """A row for each scene."""
 
@@ -46,15 +45,15 @@ class Head(nn.Module):
 class RegressingHead(Head):
     """It starts from each class's mean clause, in every cell alike."""
 
-    pace = Pace(rate=0.0015, batch=32, shift=1 / 16, images=60_000, keeps_edges=True)
+    pace = Pace(rate=0.0015, batch=32, shift=1 / 16, keeps_edges=True)
 
-    def __init__(self, stage: Factorization, scenes: Scenes, cells: int) -> None:
+    def __init__(self, stage: Factorization, scenes: Scenes, side: int) -> None:
         super().__init__()
         book = stage.codebook
         means = [book.clauses(book.leaves(turn)[:256]).mean(axis=0) for turn in range(book.n_classes)]
         self.weights = nn.Parameter(torch.zeros(book.n_classes * book.dim, WIDTHS[-1]))
         self.bias = nn.Parameter(torch.tensor(np.concatenate(means), dtype=torch.float32))
-        self.places = nn.Parameter(torch.zeros(cells, book.dim))
+        self.places = nn.Parameter(torch.zeros(cell_count(side, self.stride), book.dim))
         self.objects = float(scenes.counts.mean())
         self.targets = target_vectors(stage, scenes)
 
@@ -80,9 +79,10 @@ class RegressingHead(Head):
 class DetectingHead(Head):
     """It chooses among the leaves that its scenes have. A scene's target is its objects' score numbers."""
 
-    pace = Pace(rate=0.006, batch=16, shift=1 / 32, images=120_000, keeps_edges=False)
+    pace = Pace(rate=0.006, batch=16, shift=1 / 20, keeps_edges=False)
+    stride = FINE_STRIDE  # small objects need cells of their own
 
-    def __init__(self, stage: Factorization, scenes: Scenes, cells: int) -> None:
+    def __init__(self, stage: Factorization, scenes: Scenes, side: int) -> None:
         super().__init__()
         nodes = stage.nodes(scenes.items)
         real = np.arange(nodes.shape[1]) < scenes.counts[:, None]
@@ -93,6 +93,7 @@ class DetectingHead(Head):
         numbers[np.concatenate(leaves)] = np.arange(1, sum(self.sizes))
         self.targets = (numbers[nodes] * real[..., None]).reshape(len(nodes), -1)
 
+        cells = cell_count(side, self.stride)
         slots = -(-2 * stage.max_objects // cells)  # objects crowd, so leave room for twice as many
         self.scores = nn.Conv2d(WIDTHS[-1], sum(self.sizes) * slots, 1)
         self.places = nn.Parameter(torch.zeros(sum(self.sizes), slots * cells))
@@ -117,7 +118,7 @@ class DetectingHead(Head):
         return Backbone(given, side, layers, head, cells, self.clauses)
 
 
-def head_for(stage: Factorization, scenes: Scenes, cells: int) -> Head:
+def head_for(stage: Factorization, scenes: Scenes, side: int) -> Head:
     """Regression is the more accurate, until it must learn which items belong to the same object."""
     must_bind = stage.codebook.n_classes > 1 and stage.max_objects > 1
-    return (DetectingHead if must_bind else RegressingHead)(stage, scenes, cells)
+    return (DetectingHead if must_bind else RegressingHead)(stage, scenes, side)

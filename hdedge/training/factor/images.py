@@ -11,13 +11,13 @@ from torch import Tensor, nn
 
 from hdedge.data.factor.labels import SceneDataset
 from hdedge.model.chain import IntegerModel
-from hdedge.model.factor.backbone import SIDE, grid_of
+from hdedge.model.factor.backbone import SIDE
 from hdedge.model.factor.design import vector_model
 from hdedge.model.factor.taxonomy import Taxonomy
 from hdedge.model.stage import Array
 from hdedge.training.checkpoints import checkpoint_path
 from hdedge.training.factor.ending import ending_for
-from hdedge.training.factor.heads import Head, Pace, head_for
+from hdedge.training.factor.heads import Head, head_for
 from hdedge.training.factor.image_lessons import ImageLessons
 from hdedge.training.factor.resnet import ResNet
 from hdedge.training.hardware import product_format
@@ -28,7 +28,7 @@ from hdedge.training.options import Options
 from hdedge.training.tasks import Objective, Task
 
 _LEAST_DIM = 512
-_FEWEST_EPOCHS, _MOST_EPOCHS = 4, 30
+_IMAGES_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 60_000, 4, 30
 # A small batch's statistics blur sizes and shades, so the end of a run uses those that the export will.
 _STEADY_FROM = 0.7
 
@@ -46,15 +46,15 @@ class ImageStudent(nn.Module):
         return self.head(maps.float())
 
 
-def default_epochs(pace: Pace, images: int) -> int:
-    return min(max(pace.images // images, _FEWEST_EPOCHS), _MOST_EPOCHS)
+def default_epochs(images: int) -> int:
+    return min(max(_IMAGES_SEEN // images, _FEWEST_EPOCHS), _MOST_EPOCHS)
 
 
 def fine_tune(
     head: Head, images: Array, options: Options, device: torch.device, checkpoint: Path | None = None
 ) -> ImageStudent:
     with seeded(options.seed):
-        resnet, pace = ResNet(options.image_size or SIDE), head.pace
+        resnet, pace = ResNet(options.image_size or SIDE, head.stride), head.pace
     edges = nn.ModuleList([resnet.conv1, resnet.bn1, resnet.layer1])
     if pace.keeps_edges:
         edges.requires_grad_(False).eval()
@@ -67,7 +67,7 @@ def fine_tune(
         pixels, targets, task, pace.batch, pace.shift, options.superpose or 1, options.seed
     )
     run = Run(
-        (options.epochs or default_epochs(pace, len(images))) * lessons.steps_a_pass,
+        (options.epochs or default_epochs(len(images))) * lessons.steps_a_pass,
         pace.rate,
         "ResNet-18" if options.progress else None,
         checkpoint,
@@ -84,7 +84,7 @@ def train_images(
     images, side = cast(Array, dataset.features), options.image_size or SIDE
     stage = ending_for(taxonomy, dataset.scenes, options, _LEAST_DIM)
     with seeded(options.seed):
-        head = head_for(stage, dataset.scenes, grid_of(side) ** 2)
+        head = head_for(stage, dataset.scenes, side)
     run = (head.pace, zlib.crc32(head.targets.data))
     checkpoint = checkpoint_path(Inputs(images, lambda kept: ()), dataset, options, run)
     resnet = fine_tune(head, images, options, device, checkpoint).resnet

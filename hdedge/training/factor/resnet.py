@@ -8,7 +8,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from hdedge.data.factor.images import EXTRA
 from hdedge.errors import InputError, TargetError
-from hdedge.model.factor.backbone import MEAN, SPREAD, WIDTHS, Layer
+from hdedge.model.factor.backbone import MEAN, SPREAD, WIDTHS, Layer, block_strides
 from hdedge.model.stage import Array
 
 WEIGHTS = "timm/resnet18.a1_in1k"
@@ -38,11 +38,11 @@ def _convolution(before: int, width: int, size: int, stride: int) -> tuple[nn.Co
 
 
 class _Block(nn.Module):
-    def __init__(self, before: int, width: int) -> None:
+    def __init__(self, before: int, width: int, stride: int) -> None:
         super().__init__()
-        self.conv1, self.bn1 = _convolution(before, width, 3, width // before)
+        self.conv1, self.bn1 = _convolution(before, width, 3, stride)
         self.conv2, self.bn2 = _convolution(width, width, 3, 1)
-        self.downsample = nn.Sequential(*_convolution(before, width, 1, 2) if width > before else ())
+        self.downsample = nn.Sequential(*_convolution(before, width, 1, stride) if width > before else ())
 
     def forward(self, maps: Tensor) -> Tensor:
         return relu(self.bn2(self.conv2(relu(self.bn1(self.conv1(maps))))) + self.downsample(maps))
@@ -54,11 +54,13 @@ class ResNet(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, side: int) -> None:
+    def __init__(self, side: int, stride: int) -> None:
         super().__init__()
         self.side = side
         self.conv1, self.bn1 = _convolution(3, WIDTHS[0], 7, 2)
-        blocks = [_Block(*widths) for widths in zip((WIDTHS[0], *WIDTHS), WIDTHS, strict=False)]
+        blocks = [
+            _Block(*shape) for shape in zip((WIDTHS[0], *WIDTHS), WIDTHS, block_strides(stride), strict=False)
+        ]
         self.layer1, self.layer2, self.layer3, self.layer4 = (
             nn.Sequential(*blocks[n : n + 2]) for n in range(0, 8, 2)
         )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hdedge.backends.onnx.graph import Graph
-from hdedge.model.factor.backbone import MEAN, SPREAD, WIDTHS, Backbone, Layer
+from hdedge.model.factor.backbone import MEAN, SPREAD, WIDTHS, Backbone, Layer, block_strides
 from hdedge.model.stage import Array
 
 _IMAGES_AT_ONCE = 16
@@ -28,12 +28,12 @@ def lower_backbone(graph: Graph, backbone: Backbone) -> str:
     layers = iter(backbone.layers)
     value = graph.op("Relu", convolve(value, next(layers), 2))
     value = graph.op("MaxPool", value, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
-    for before, width in zip((WIDTHS[0], *WIDTHS), WIDTHS, strict=False):
-        stride = width // before
+    for before, width, stride in zip(
+        (WIDTHS[0], *WIDTHS), WIDTHS, block_strides(backbone.stride), strict=False
+    ):
         inner = convolve(graph.op("Relu", convolve(value, next(layers), stride)), next(layers))
-        value = graph.op(
-            "Relu", graph.op("Add", inner, convolve(value, next(layers), 2) if stride > 1 else value)
-        )
+        shortcut = convolve(value, next(layers), stride) if width > before else value
+        value = graph.op("Relu", graph.op("Add", inner, shortcut))
     terms = (_detected if backbone.clauses else _regressed)(graph, convolve(value, backbone.head), backbone)
     dim = backbone.clauses[0].shape[1] if backbone.clauses else len(backbone.cells)
     return graph.output(
